@@ -1,0 +1,15 @@
+"""The choices that change what is found and how it is rewritten."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Settings:
+    disabled: frozenset[str] = frozenset()
+    """Names of the rules that are switched off."""
+    entry: frozenset[str] = frozenset()
+    """Methods that run on replicas, besides `forward` and `__call__`."""
+    registered_lists: Literal["by-name", "module-list"] = "by-name"
+    shortcuts: bool = True
+    """False parses every file whole and examines everything in it, to check the cheap tests."""

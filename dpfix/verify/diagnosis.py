@@ -1,0 +1,201 @@
+"""From a replica that went wrong to the user's line, the attribute and the rule."""
+
+import functools
+import inspect
+import re
+import traceback
+import types
+from collections.abc import Collection, Iterator
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from dpfix.verify.devices import CPU, DeviceMismatch
+from dpfix.verify.objects import CONTAINERS, Slot, attributes, walk
+from dpfix.verify.placement import memory_of
+from dpfix.verify.replicas import Access, Call, Replica
+from dpfix.verify.results import Failure
+from dpfix.verify.sites import class_site, error_site, summary
+
+_CAUSES = {
+    "module-container": "is not registered, so it is neither moved nor copied to the replicas",
+    "aliased-container": "still points at the original model, not at the replica's copy",
+    "bound-method": "is a stored callable that still uses the original model",
+    "patched-instance": "is patched onto the instance and still uses the original model",
+    "back-reference": "still points at the original model",
+    "plain-tensor": "is a plain tensor, so it is neither moved nor copied to the replicas",
+    "moved-parameter": "was converted after nn.Parameter(...), which left it unregistered",
+    "fixed-device": "names the same device on every replica",
+    "shared-state": "is written during forward, on an object that all replicas share",
+    "parameter-lookup": "yields nothing on a replica",
+}
+_CALLABLES = (types.MethodType, types.BuiltinMethodType, types.FunctionType, functools.partial)
+
+
+class _Route(NamedTuple):
+    """Something that a replica could reach through an unregistered attribute that it read."""
+
+    access: Access
+    owner: nn.Module
+    slot: Slot
+
+
+class Diagnosis:
+    def __init__(self, model: nn.Module, call: Call, replica: Replica, changed: Collection[str]):
+        """`changed` has the paths that changed on the original while the replicas ran."""
+        self._model, self._call, self._replica, self._changed = model, call, replica, changed
+        self._modules = dict(model.named_modules())
+        self._registered = {id(each) for each in (*model.modules(), *model.parameters())}
+
+    def of_error(self, error: BaseException) -> Failure:
+        site = error_site(error) or class_site(*self._model.modules())
+        if isinstance(error, DeviceMismatch):
+            failure = self._of_mismatch(error)
+        else:
+            symptom = f"forward raised {summary(error)}"
+            failure = self._explain(symptom) or Failure(f"on a replica, {symptom}")
+        return Failure(failure.message, failure.site or site, failure.rule, failure.attribute)
+
+    def of_difference(self, difference: str) -> Failure:
+        symptom = f"compared with one device, {difference}"
+        failure = self._explain(symptom) or Failure(symptom)
+        site = failure.site or class_site(*self._model.modules())
+        return Failure(failure.message, site, failure.rule, failure.attribute)
+
+    def _explain(self, symptom: str) -> Failure | None:
+        """Blame the latest read that gives a replica something else than it gives the original."""
+        for access in self._reads():
+            if access.site and access.name in ("parameters", "named_parameters"):
+                return _blame("parameter-lookup", f"{access.path}()", access, symptom)
+            if access.site and any(_is_within(path, access.path) for path in self._changed):
+                return _blame("shared-state", access.path, access, symptom)
+        for route in self._routes():
+            if isinstance(route.slot.value, nn.Module):
+                return self._blame_route(route, symptom)
+        return None
+
+    def _of_mismatch(self, error: DeviceMismatch) -> Failure:
+        strays = [
+            tensor
+            for tensor, device in error.operands
+            if device != self._replica.device and (tensor.dim() or device != CPU)
+        ] or [tensor for tensor, device in error.operands if device != self._replica.device]
+        frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+        routes = list(self._routes())
+
+        # The outermost frame that has a stale module in hand shows where the replica was left.
+        for frame in frames:
+            held = {id(value) for value in frame.f_locals.values() if isinstance(value, nn.Module)}
+            for route in routes:
+                if id(route.slot.value) in held and _holds(route.slot.value, strays):
+                    return self._blame_route(route, str(error))
+        for route in routes:
+            if _holds(route.slot.value, strays):
+                return self._blame_route(route, str(error))
+        for slot in walk([("args", self._call.args), ("kwargs", self._call.kwargs)]):
+            if _holds(slot.value, strays):
+                return Failure(
+                    f"the input `{slot.path}` is inside an object, and DataParallel scatters only "
+                    f"tensors, tuples, lists and dicts; {error}"
+                )
+        # The stray tensor was computed, so look for what it could have been computed from.
+        devices = {tensor.device for tensor in strays}
+        for route in routes:
+            if route.access.site and devices & _devices_of(route.slot.value):
+                return self._blame_route(route, str(error))
+        message = f"a tensor is not on the replica's device, {self._replica.device}; {error}"
+        return Failure(message, rule="fixed-device")
+
+    def _reads(self) -> Iterator[Access]:
+        """The last read of each attribute, latest first."""
+        seen = set()
+        for access in reversed(self._replica.accesses):
+            if not access.is_write and access.path not in seen:
+                seen.add(access.path)
+                yield access
+
+    def _routes(self) -> Iterator[_Route]:
+        for access in self._reads():
+            owner = self._modules[self._replica.paths[id(access.module)]]
+            registries = (owner._modules, owner._parameters, owner._buffers)
+            # A data descriptor answers in place of whatever the instance holds.
+            if any(access.name in registry for registry in registries) or inspect.isdatadescriptor(
+                inspect.getattr_static(type(owner), access.name, None)
+            ):
+                continue
+            value = attributes(owner).get(access.name)
+            if value is vars(access.module).get(access.name, value):
+                for slot in walk([(access.path, value)], stop=self._registered):
+                    yield _Route(access, owner, slot)
+
+    def _blame_route(self, route: _Route, symptom: str) -> Failure:
+        rule = self._rule(route)
+        path = route.slot.path
+        if rule in ("bound-method", "patched-instance") and callable(route.slot.chain[0]):
+            path = route.slot.attribute
+        return _blame(rule, path, route.access, symptom)
+
+    def _rule(self, route: _Route) -> str:
+        *way, target = route.slot.chain
+        if isinstance(target, Tensor) and route.slot.path in self._changed:
+            return "shared-state"
+        if _named_device(target):
+            return "fixed-device"
+        if any(isinstance(step, _CALLABLES) for step in way):
+            is_patch = _is_patch(route.owner, route.access.name, way[0])
+            return "patched-instance" if is_patch else "bound-method"
+        if id(target) in self._registered:
+            own = {id(each) for each in (*route.owner.modules(), *route.owner.parameters())}
+            is_alias = id(target) in own and all(isinstance(step, CONTAINERS) for step in way)
+            return "aliased-container" if is_alias else "back-reference"
+        if any(isinstance(step, nn.Module | nn.Parameter) for step in route.slot.chain):
+            return "module-container"
+        return "moved-parameter" if _is_converted_parameter(target) else "plain-tensor"
+
+
+def _blame(rule: str, path: str, access: Access, symptom: str) -> Failure:
+    return Failure(f"`{path}` {_CAUSES[rule]}; {symptom}", access.site, rule, path)
+
+
+def _is_within(path: str, attribute: str) -> bool:
+    return path == attribute or path.startswith((f"{attribute}.", f"{attribute}["))
+
+
+def _tensors_of(value: Any) -> list[Tensor]:
+    if isinstance(value, nn.Module):
+        return [*value.parameters(), *value.buffers()]
+    return [value] if isinstance(value, Tensor) else []
+
+
+def _holds(value: Any, tensors: list[Tensor]) -> bool:
+    return any(
+        memory_of(own) is memory_of(other) for own in _tensors_of(value) for other in tensors
+    )
+
+
+def _named_device(value: Any) -> torch.device | None:
+    if isinstance(value, str) and re.fullmatch(r"cpu|cuda:\d", value):
+        return torch.device(value)
+    return value if isinstance(value, torch.device) else None
+
+
+def _devices_of(value: Any) -> set[torch.device | None]:
+    tensors = [tensor for tensor in _tensors_of(value) if tensor.dim() or tensor.is_cuda]
+    return {_named_device(value), *(tensor.device for tensor in tensors)}
+
+
+def _is_patch(owner: nn.Module, name: str, value: Any) -> bool:
+    """Whether the callable came from outside the class, or is a method put back over itself."""
+    hidden = getattr(type(owner), name, None)
+    if isinstance(value, types.MethodType):
+        methods = (each for cls in type(value.__self__).__mro__ for each in vars(cls).values())
+        return value.__func__ is hidden or all(value.__func__ is not each for each in methods)
+    return callable(hidden)
+
+
+def _is_converted_parameter(tensor: Tensor) -> bool:
+    node: Any = tensor.grad_fn
+    while node is not None and node.name().startswith("ToCopy"):
+        node = node.next_functions[0][0]
+    return isinstance(getattr(node, "variable", None), nn.Parameter)

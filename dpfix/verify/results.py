@@ -1,0 +1,82 @@
+"""What a verification found, as data and as text."""
+
+import linecache
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+
+class CannotVerify(Exception):
+    """The model could not be run, so nothing is known about its replicas."""
+
+
+class Site(NamedTuple):
+    path: str
+    line: int
+
+    def __str__(self) -> str:
+        path, here = Path(self.path), Path.cwd()
+        return f"{path.relative_to(here) if path.is_relative_to(here) else path}:{self.line}"
+
+
+@dataclass(frozen=True)
+class Failure:
+    message: str
+    site: Site | None = None
+    rule: str | None = None
+    """The dpfix rule that covers it, if one does."""
+    attribute: str | None = None
+    """Its path from the model, such as `backbone.lateral_convs[0]`."""
+
+    def lines(self) -> Iterator[str]:
+        yield ": ".join(str(part) for part in (self.site, self.rule, self.message) if part)
+        if self.site and (code := linecache.getline(*self.site).strip()):
+            yield f"    {code}"
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    failures: tuple[Failure, ...] = ()
+    skipped: str = ""
+    """Why the check was not made."""
+
+    @property
+    def status(self) -> Literal["passed", "failed", "skipped"]:
+        return "failed" if self.failures else "skipped" if self.skipped else "passed"
+
+
+@dataclass(frozen=True)
+class Report:
+    devices: str
+    """What the model ran on."""
+    checks: tuple[Check, ...]
+
+    @property
+    def failures(self) -> tuple[Failure, ...]:
+        """Each failure once, however many checks it broke."""
+        first: dict[object, Failure] = {}
+        for check in self.checks:
+            for failure in check.failures:
+                first.setdefault(failure.attribute or failure, failure)
+        return tuple(first.values())
+
+    @property
+    def passed(self) -> bool:
+        return not self.failures
+
+    def __str__(self) -> str:
+        lines = [f"Ran on {self.devices}.", ""]
+        for check in self.checks:
+            reason = f" ({check.skipped})" if check.skipped else ""
+            lines.append(f"  {'FAILED' if check.failures else check.status:8}{check.name}{reason}")
+        for failure in self.failures:
+            lines += ["", *failure.lines()]
+        lines += ["", "The model replicates." if self.passed else "The model does not replicate."]
+        return printable("\n".join(lines))
+
+
+def printable(text: str) -> str:
+    """`text` with its control characters spelled out, so that a terminal does not obey them."""
+    return "".join(c if c.isprintable() or c in "\n\t" else repr(c)[1:-1] for c in text)

@@ -1,0 +1,50 @@
+"""Finding the user's own line among PyTorch's frames and ours."""
+
+import inspect
+import sys
+import traceback
+from types import FrameType
+
+from dpfix.verify.results import Site
+
+
+def package_of(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__")).partition(".")[0]
+
+
+def is_framework(module_name: str) -> bool:
+    """Whether the module is part of torch, dpfix or the standard library."""
+    package = module_name.partition(".")[0]
+    return package in ("torch", "dpfix") or package in sys.stdlib_module_names
+
+
+def user_site(frame: FrameType, line: int | None = None) -> Site | None:
+    if is_framework(package_of(frame)):
+        return None
+    return Site(frame.f_code.co_filename, line or frame.f_lineno)
+
+
+def error_site(error: BaseException) -> Site | None:
+    """The innermost line of the user's that `error` passed through."""
+    sites = [user_site(frame, line) for frame, line in traceback.walk_tb(error.__traceback__)]
+    return next(filter(None, reversed(sites)), None)
+
+
+def class_site(*instances: object) -> Site | None:
+    """Where the first class of the user's among `instances` is defined, by its `forward`."""
+    for instance in instances:
+        for cls in type(instance).__mro__:
+            code = getattr(inspect.unwrap(vars(cls).get("forward", cls)), "__code__", None)
+            if code and not is_framework(cls.__module__):
+                return Site(code.co_filename, code.co_firstlineno)
+    return None
+
+
+def summary(error: BaseException) -> str:
+    text = str(error).strip().partition("\n")[0]
+    return f"{type(error).__name__}: {text}" if text else type(error).__name__
+
+
+def located(error: BaseException) -> str:
+    site = error_site(error)
+    return f"{site}: {summary(error)}" if site else summary(error)

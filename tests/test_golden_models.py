@@ -1,0 +1,14 @@
+"""Runs the golden models: what dpfix flags is broken, and what it writes keeps the contract."""
+
+import pytest
+from contract import Case, assert_fails_unless_benign, assert_passes, check_contract, runnable_cases
+
+
+@pytest.mark.parametrize("case", runnable_cases(), ids=lambda case: case.name)
+def test_golden_model(case: Case):
+    if not case.findings:
+        assert_passes(case.before)
+    elif case.is_manual:
+        assert_fails_unless_benign(case.before)
+    else:
+        check_contract(case.before, case.after)

@@ -1,0 +1,114 @@
+"""From the paths on the command line to the files to process and the files to consult."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from dpfix.sources.paths import beneath, shown
+from dpfix.sources.patterns import Patterns
+from dpfix.sources.surroundings import surrounding_tree
+from dpfix.sources.tree import Tree, walk
+
+
+class Exclusion(NamedTuple):
+    pattern: str
+    base: str
+    """The folder that the pattern is relative to."""
+
+
+class Target(NamedTuple):
+    name: str
+    """As reports spell it."""
+    path: str
+    """Absolute and resolved. It need not exist when `data` is given."""
+    named: bool = True
+    """Asked for by name, rather than found in a folder."""
+    data: bytes | None = None
+    """The content, where it does not come from `path`."""
+    encoding: str | None = None
+    """The encoding of `data`, where it overrides a coding line."""
+
+    @property
+    def is_notebook(self) -> bool:
+        return self.path.endswith(".ipynb")
+
+
+class Project(NamedTuple):
+    targets: list[Target]
+    """Sorted by name, with each real file once."""
+    consulted: list[str]
+    """The scripts that the analysis may read."""
+    skipped_links: Sequence[str] = ()
+    unreadable: Sequence[tuple[Target, OSError]] = ()
+
+
+def discover(paths: Iterable[str], exclusions: Sequence[Exclusion]) -> Project:
+    cwd = os.getcwd()
+    walk_once = cache(walk)
+    targets: dict[str, Target] = {}
+    seen: set[str] = set()
+    links: set[str] = set()
+    unreadable: dict[str, OSError] = {}
+    for given in paths:
+        real = os.path.realpath(given)
+        if not os.path.isdir(real):
+            if real not in targets or not targets[real].named:
+                targets[real] = _named_target(given)
+            continue
+        tree = walk_once(real)
+        is_excluded = _exclusion_test(exclusions, real)
+        seen.update(tree.files)
+        links.update(link for link in tree.links if not is_excluded(link))
+        unreadable.update(item for item in tree.unreadable if not is_excluded(item[0] + os.sep))
+        for path in tree.files:
+            if path not in targets and not is_excluded(path):
+                targets[path] = Target(shown(path, cwd), path, named=False)
+    return Project(
+        sorted(targets.values()),
+        _consulted(seen.union(targets), walk_once),
+        sorted(shown(link, cwd) for link in links if not _is_covered(link, targets)),
+        [(Target(shown(path, cwd), path), error) for path, error in unreadable.items()],
+    )
+
+
+def in_memory(data: bytes, filename: str | None, encoding: str | None = None) -> Project:
+    """A project of one source that is not read from disk. Without a name it stands alone."""
+    target = _named_target(filename or "-")._replace(data=data, encoding=encoding)
+    return Project([target], _consulted({target.path}, walk) if filename else [])
+
+
+def _named_target(given: str) -> Target:
+    """A link keeps its own name in reports."""
+    folder, name = os.path.split(given)
+    location = os.path.join(os.path.realpath(folder), name)
+    return Target(shown(location, os.getcwd()), os.path.realpath(given))
+
+
+def _consulted(files: set[str], walk_tree: Callable[[str], Tree]) -> list[str]:
+    roots = {folder: surrounding_tree(folder) for folder in set(map(os.path.dirname, files))}
+    trees = [walk_tree(root) for root in set(roots.values()) if root]
+    trees += [walk(folder, recursive=False) for folder, root in roots.items() if not root]
+    everything = files.union(*(tree.files for tree in trees))
+    return sorted(path for path in everything if not path.endswith(".ipynb"))
+
+
+def _is_covered(link: str, targets: dict[str, Target]) -> bool:
+    real = os.path.realpath(link)
+    return real in targets or os.path.join(real, "__init__.py") in targets
+
+
+def _exclusion_test(exclusions: Sequence[Exclusion], root: str) -> Callable[[str], bool]:
+    """For a folder outside a pattern's base, the pattern is relative to that folder."""
+    lines: dict[str, list[str]] = {}
+    for pattern, base in exclusions:
+        if pattern.startswith(("./", "../")) or (
+            os.path.isabs(pattern) and os.path.exists(pattern)
+        ):  # A path as the shell completes it, which gitignore syntax cannot express.
+            base, name = os.path.split(os.path.abspath(os.path.join(base, pattern)))
+            base, pattern = os.path.realpath(base), "/" + name
+        elif not beneath(root, base) and not beneath(base, root):
+            base = root
+        lines.setdefault(base, []).append(pattern)
+    layers = [Patterns(patterns, base, root) for base, patterns in lines.items()]
+    return lambda path: any(layer.verdict(path) for layer in layers)

@@ -1,0 +1,59 @@
+"""IPython's own syntax, hidden from the analysis behind placeholders of the same line count."""
+
+import ast
+import re
+
+_CELL_MAGIC = re.compile(r"\s*%%(\w+)")
+_RUN_PYTHON = frozenset({"capture", "debug", "prun", "time", "timeit"})
+"""The cell magics whose body is Python that runs in the notebook's namespace."""
+_MAGIC = re.compile(
+    r"""(?P<indent>[ \t]*)(?:
+        (?P<assigned>[\w.,()\[\] ]+=)[ ]*[%!]                # files = !ls
+      | [%!?]                                                # %time f(), !ls, ?len
+      | [\w.*\[\]]+\?\??[ ]*$                                # len?
+      | (?:cat|cd|conda|cp|env|load_ext|ls|matplotlib|mkdir|mv|pip|rm|run|time|timeit)[ ]
+    )""",
+    re.VERBOSE,
+)
+
+
+class Masks:
+    """Replaces magics by Python that does nothing, and puts them back."""
+
+    def __init__(self, tag: str) -> None:
+        self._tag = tag
+        self._hidden: list[str] = []
+
+    def hide(self, cell: str) -> str:
+        """Only lines that Python refuses are hidden, so `% n` inside brackets is left alone."""
+        lines = cell.split("\n")
+        magic = _CELL_MAGIC.match(cell)
+        if magic and magic[1] not in _RUN_PYTHON:
+            return "".join(self._mask(line, "pass") + "\n" for line in lines[:-1])
+        while (index := _first_refused(lines)) is not None:
+            found = _MAGIC.match(lines[index])
+            if not found or self._tag in lines[index]:
+                break  # A real syntax error, which the analysis reports.
+            code = f"{found['assigned']} get_ipython()" if found["assigned"] else "pass"
+            for row in range(index, len(lines) - 1):
+                line = lines[row]
+                lines[row] = self._mask(line, found["indent"] + code)
+                if not line.endswith("\\"):
+                    break
+        return "\n".join(lines)
+
+    def restore(self, cell: str) -> str:
+        mask = rf"^.*# {self._tag} magic (\d+)$"
+        return re.sub(mask, lambda found: self._hidden[int(found[1])], cell, flags=re.MULTILINE)
+
+    def _mask(self, line: str, code: str) -> str:
+        self._hidden.append(line)
+        return f"{code}  # {self._tag} magic {len(self._hidden) - 1}"
+
+
+def _first_refused(lines: list[str]) -> int | None:
+    try:
+        ast.parse("\n".join(lines))
+    except SyntaxError as error:
+        return min(error.lineno or 1, len(lines)) - 1
+    return None

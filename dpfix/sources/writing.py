@@ -1,0 +1,34 @@
+"""Replacing a file so that it is always either as it was or fully rewritten."""
+
+import os
+import stat
+from contextlib import suppress
+from pathlib import Path
+
+from dpfix.errors import SourceError
+from dpfix.sources.reading import CHANGED
+
+
+def replace(path: str, before: bytes, after: bytes) -> None:
+    """Put `after` in the file at the resolved `path`, provided that it still holds `before`."""
+    status = os.stat(path)
+    # The mode counts for root too, and a rename would get past it for anyone.
+    if not status.st_mode & 0o222 or not os.access(path, os.W_OK):
+        raise SourceError("the file is read-only")
+    temporary = os.path.join(os.path.dirname(path), f".dpfix-{os.urandom(6).hex()}.tmp")
+    try:
+        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(after)
+            file.flush()
+            os.fsync(file.fileno())
+        if hasattr(os, "chown"):
+            for owner, group in ((-1, status.st_gid), (status.st_uid, -1)):
+                with suppress(OSError):  # Only root may give a file away.
+                    os.chown(temporary, owner, group)
+        os.chmod(temporary, stat.S_IMODE(status.st_mode))
+        if Path(path).read_bytes() != before:
+            raise SourceError(CHANGED)
+        os.replace(temporary, path)
+    finally:
+        with suppress(FileNotFoundError):
+            os.unlink(temporary)

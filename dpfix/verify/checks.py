@@ -16,7 +16,7 @@ from dpfix.verify.devices import DeviceMismatch, Devices
 from dpfix.verify.diagnosis import Diagnosis
 from dpfix.verify.objects import slots
 from dpfix.verify.replicas import Call, Replica
-from dpfix.verify.results import CannotVerify, Check, Failure, Report
+from dpfix.verify.results import CannotVerify, Check, Failure, Report, listed
 from dpfix.verify.simulation import SimulatedDevices
 from dpfix.verify.sites import class_site, error_site, located, summary
 from dpfix.verify.snapshot import Snapshot
@@ -65,7 +65,7 @@ def check_replicas(model: nn.Module, /, *inputs: Any, **keyword_inputs: Any) -> 
         checks = [Check("weights are on one device", _split_weights(model))]
         for mode in ("train", "eval"):
             if checks[0].failures:
-                checks += _checks(mode, skipped="DataParallel refuses the model")
+                checks += _checks(mode, {}, skipped="DataParallel refuses the model")
             else:
                 with _borrowed(model, call), torch.set_grad_enabled(mode == "train"):
                     checks += _try_mode(devices, model, call, mode, checks)
@@ -76,7 +76,7 @@ def _require_weights(model: object) -> None:
     if not isinstance(model, nn.Module):
         raise CannotVerify(f"expected an nn.Module, got {type(model).__name__}")
     for name, tensor in (*model.named_parameters(), *model.named_buffers()):
-        if nn.parameter.is_lazy(tensor):  # type: ignore[no-untyped-call]
+        if nn.parameter.is_lazy(tensor):
             raise CannotVerify(f"`{name}` is lazy: call the model once, as DataParallel requires")
         if tensor.is_meta:
             raise CannotVerify(f"`{name}` is on the meta device, so it has no values")
@@ -89,11 +89,7 @@ def _split_weights(model: nn.Module) -> tuple[Failure, ...]:
         children.setdefault(tensor.device, {})[name.rpartition(".")[0] or name] = None
     if sum(device.type != "cpu" for device in children) < 2:
         return ()
-    places = [
-        f"{', '.join(f'`{name}`' for name in list(names)[:3])}"
-        f"{f' and {len(names) - 3} more' if len(names) > 3 else ''} on {device}"
-        for device, names in children.items()
-    ]
+    places = [f"{listed(list(names))} on {device}" for device, names in children.items()]
     message = f"DataParallel needs all weights on one device, but found {'; '.join(places)}"
     return (Failure(message, class_site(*model.modules()), "split-model"),)
 
@@ -119,7 +115,7 @@ def _borrowed(model: nn.Module, call: Call) -> Iterator[None]:
         yield
 
 
-def _checks(mode: str, skipped: str = "", **made: Check) -> list[Check]:
+def _checks(mode: str, made: dict[str, Check], skipped: str = "") -> list[Check]:
     """A mode's checks in order. Those that are not among `made` were `skipped`."""
     names = {
         "run": "replicas run",
@@ -135,7 +131,7 @@ def _try_mode(
     devices: Devices, model: nn.Module, call: Call, mode: str, earlier: list[Check]
 ) -> list[Check]:
     def broken(failure: Failure) -> list[Check]:
-        return _checks(mode, "the replicas do not run", run=Check("", (failure,)))
+        return _checks(mode, {"run": Check("", (failure,))}, "the replicas do not run")
 
     try:
         model.to(torch.device("cuda", devices.ids[0]))
@@ -156,10 +152,10 @@ def _try_mode(
                 f"every input tensor along its first dimension; {summary(error)}"
             )
             return broken(Failure(message, error_site(error)))
+        how = f"fails on a single {devices.kind} too: {located(error)}"
         if any(check.failures for check in earlier):
-            return _checks(mode, f"fails on one device too: {located(error)}")
-        message = f"in {mode} mode, the model fails on one device too: {located(error)}"
-        raise CannotVerify(message) from error
+            return _checks(mode, {}, how)
+        raise CannotVerify(f"in {mode} mode, the model {how}") from error
 
     replicas, outside = trial.on_replicas()
     for replica in replicas:
@@ -176,7 +172,7 @@ def _try_mode(
     except Exception as error:
         site = error_site(error) or class_site(*model.modules())
         return broken(Failure(f"backward through the replicas raised {summary(error)}", site))
-    return _checks(mode, **_compare(trial, single, parallel, replicas))
+    return _checks(mode, _compare(trial, single, parallel, replicas))
 
 
 def _diagnosis(trial: Trial, replica: Replica) -> Diagnosis:

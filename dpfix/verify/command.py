@@ -3,7 +3,8 @@
 import sys
 from contextlib import redirect_stdout
 
-from dpfix.verify.results import CannotVerify, Report, printable
+from dpfix.report.streams import Stream
+from dpfix.verify.results import CannotVerify, Report
 
 
 def run(target: str, inputs: str | None, shapes: list[str]) -> int:
@@ -12,9 +13,9 @@ def run(target: str, inputs: str | None, shapes: list[str]) -> int:
         with redirect_stdout(sys.stderr):  # What the model prints is not part of the report.
             report = _verify(target, inputs, shapes)
     except CannotVerify as error:
-        print(printable(f"error: {error}"), file=sys.stderr)
+        Stream(sys.stderr).error(str(error))
         return 2
-    print(report)
+    Stream(sys.stdout).line(str(report))
     return 0 if report.passed else 1
 
 
@@ -28,9 +29,9 @@ def _verify(target: str, inputs: str | None, shapes: list[str]) -> Report:
     if bool(inputs) == bool(shapes):
         raise CannotVerify("give either --inputs FILE.py:NAME, or --input SHAPE for each argument")
     randomness.seed(0)
-    args, kwargs = tuple(map(targets.random_input, shapes)), {}
+    call = targets.random_inputs(shapes)
     with checks.two_devices():
         model = targets.load_model(target)
         if inputs:
-            args, kwargs = targets.load_inputs(inputs)
-        return checks.check_replicas(model, *args, **kwargs)
+            call = targets.load_inputs(inputs)
+        return checks.check_replicas(model, *call.args, **call.kwargs)

@@ -1,6 +1,7 @@
 """Comparing values, wherever their tensors are."""
 
 import math
+import reprlib
 from collections.abc import Mapping
 from typing import Any
 
@@ -44,7 +45,7 @@ def difference(expected: Mapping[str, Any], actual: Mapping[str, Any]) -> str | 
                 if how := _tensor_difference(_plain(first), _plain(second)):
                     return f"{name} {how}"
         elif isinstance(first, (Tensor, *SCALARS)) and not is_identical(first, second):
-            return f"{name} is {type(second).__name__} {second}, not {first}".partition("\n")[0]
+            return f"{name} is {reprlib.repr(second)}, not {reprlib.repr(first)}"
     return None
 
 

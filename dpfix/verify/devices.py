@@ -25,6 +25,8 @@ class DeviceMismatch(RuntimeError):
 class Devices(TorchFunctionMode):
     """While active in a thread, keeps the operands of an operation that mixes devices."""
 
+    kind = "GPU"
+
     def __init__(self, ids: Sequence[int] = (0, 1)) -> None:
         super().__init__()
         self.ids = list(ids)

@@ -5,7 +5,7 @@ import inspect
 import re
 import traceback
 import types
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import torch
@@ -17,6 +17,7 @@ from dpfix.verify.placement import memory_of
 from dpfix.verify.replicas import Access, Call, Replica
 from dpfix.verify.results import Failure
 from dpfix.verify.sites import class_site, error_site, summary
+from dpfix.verify.snapshot import Changes
 
 _CAUSES = {
     "module-container": "is not registered, so it is neither moved nor copied to the replicas",
@@ -42,8 +43,8 @@ class _Route(NamedTuple):
 
 
 class Diagnosis:
-    def __init__(self, model: nn.Module, call: Call, replica: Replica, changed: Collection[str]):
-        """`changed` has the paths that changed on the original while the replicas ran."""
+    def __init__(self, model: nn.Module, call: Call, replica: Replica, changed: Changes):
+        """`changed` is what changed on the original while the replicas ran."""
         self._model, self._call, self._replica, self._changed = model, call, replica, changed
         self._modules = dict(model.named_modules())
         self._registered = {id(each) for each in (*model.modules(), *model.parameters())}
@@ -65,10 +66,12 @@ class Diagnosis:
 
     def _explain(self, symptom: str) -> Failure | None:
         """Blame the latest read that gives a replica something else than it gives the original."""
-        for access in self._reads():
-            if access.site and access.name in ("parameters", "named_parameters"):
+        written = {attribute for attribute, _ in self._changed.values()}
+        for access in sorted(self._reads(), key=lambda access: not access.site):
+            if access.name in ("parameters", "named_parameters"):
                 return _blame("parameter-lookup", f"{access.path}()", access, symptom)
-            if access.site and any(_is_within(path, access.path) for path in self._changed):
+            # The first replica is meant to update the original's buffers in place.
+            if access.path in written and access.name not in access.module._buffers:
                 return _blame("shared-state", access.path, access, symptom)
         for route in self._routes():
             if isinstance(route.slot.value, nn.Module):
@@ -93,6 +96,9 @@ class Diagnosis:
         for route in routes:
             if _holds(route.slot.value, strays):
                 return self._blame_route(route, str(error))
+        for access in reversed(self._replica.accesses):
+            if any(_holds(tensor, strays) for tensor in access.held):  # It has been taken out.
+                return _blame("shared-state", access.path, access, str(error))
         for slot in walk([("args", self._call.args), ("kwargs", self._call.kwargs)]):
             if _holds(slot.value, strays):
                 return Failure(
@@ -156,10 +162,6 @@ class Diagnosis:
 
 def _blame(rule: str, path: str, access: Access, symptom: str) -> Failure:
     return Failure(f"`{path}` {_CAUSES[rule]}; {symptom}", access.site, rule, path)
-
-
-def _is_within(path: str, attribute: str) -> bool:
-    return path == attribute or path.startswith((f"{attribute}.", f"{attribute}["))
 
 
 def _tensors_of(value: Any) -> list[Tensor]:

@@ -44,7 +44,7 @@ def place(memory: Any, device: torch.device) -> None:
 
 def result_device(name: str, args: Sequence[Any], operands: Sequence[Tensor]) -> torch.device:
     """Where CUDA puts the result of an operation. Raises where CUDA would."""
-    if name in _FOLLOW_FIRST:
+    if name in _FOLLOW_FIRST or len(operands) == 1:
         return device_of(operands[0])
     if name in _INDEXING:
         return _indexing_device(name, args)

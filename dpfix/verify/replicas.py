@@ -35,6 +35,8 @@ class Access(NamedTuple):
     name: str
     is_write: bool
     site: Site | None
+    held: tuple[torch.Tensor, ...]
+    """The tensors in the attribute at that moment, if it is a list or dict."""
 
 
 @dataclass
@@ -131,7 +133,10 @@ def _note(module: nn.Module, name: str, is_write: bool) -> None:
     replica = _running.replica
     if replica and name not in _UNTRACED and (prefix := replica.paths.get(id(module))) is not None:
         site = user_site(sys._getframe(2))
-        replica.accesses.append(Access(join(prefix, name), module, name, is_write, site))
+        value = vars(module).get(name) if site else None
+        items = value.values() if isinstance(value, dict) else value if type(value) is list else ()
+        held = tuple(item for item in items if type(item) is torch.Tensor)
+        replica.accesses.append(Access(join(prefix, name), module, name, is_write, site, held))
 
 
 @contextmanager

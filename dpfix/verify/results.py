@@ -1,10 +1,12 @@
 """What a verification found, as data and as text."""
 
 import linecache
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
+
+from dpfix.report.streams import printable
 
 
 class CannotVerify(Exception):
@@ -71,12 +73,18 @@ class Report:
         for check in self.checks:
             reason = f" ({check.skipped})" if check.skipped else ""
             lines.append(f"  {'FAILED' if check.failures else check.status:8}{check.name}{reason}")
+        alike: dict[object, list[Failure]] = {}
         for failure in self.failures:
-            lines += ["", *failure.lines()]
+            key = (failure.site, failure.rule) if failure.attribute else failure
+            alike.setdefault(key, []).append(failure)
+        for first, *others in alike.values():
+            lines += ["", *first.lines()]
+            if others:
+                lines.append(f"    likewise {listed([str(each.attribute) for each in others])}")
         lines += ["", "The model replicates." if self.passed else "The model does not replicate."]
-        return printable("\n".join(lines))
+        return "\n".join(map(printable, lines))
 
 
-def printable(text: str) -> str:
-    """`text` with its control characters spelled out, so that a terminal does not obey them."""
-    return "".join(c if c.isprintable() or c in "\n\t" else repr(c)[1:-1] for c in text)
+def listed(names: Sequence[str], limit: int = 3) -> str:
+    shown = ", ".join(f"`{name}`" for name in names[:limit])
+    return f"{shown} and {len(names) - limit} more" if len(names) > limit else shown

@@ -3,11 +3,13 @@
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.utils import checkpoint
 from torch.utils._device import _device_constructors
 
 from dpfix.verify import stand_ins
@@ -33,6 +35,8 @@ class _ThreadState(threading.local):
 
 class SimulatedDevices(Devices):
     """While active in a thread, tensors report, change and check their pretend devices."""
+
+    kind = "simulated GPU"
 
     def __init__(self) -> None:
         super().__init__()
@@ -90,14 +94,16 @@ class SimulatedDevices(Devices):
             return func(self.resolve(args[0]), *args[1:], **kwargs)
         if args and isinstance(args[0], Tensor):
             # Checkpointing compares a device read inside an operation with one read outside.
-            if name in _QUERIES and sys._getframe(1).f_globals["__name__"] != stand_ins.CHECKPOINT:
+            if name in _QUERIES and sys._getframe(1).f_globals is not vars(checkpoint):
                 return _QUERIES[name](device_of(args[0]))
             if name in _MOVES:
                 return self._move(name, *args, **kwargs)
             if name == "pin_memory":
                 return args[0]
             if name in ("numpy", "__array__") and device_of(args[0]).type == "cuda":
-                raise DeviceMismatch(name, [(args[0], device_of(args[0])), (torch.empty(0), CPU)])
+                raise TypeError("can't convert a GPU tensor to numpy. Use Tensor.cpu() first.")
+            if name == "histc" and not args[0].is_floating_point():  # Only CUDA counts integers.
+                func = partial(_through_double, func)
         if name == "_parse_to":
             return func(*args, **kwargs)
         return self._compute(func, name, args, kwargs)
@@ -110,7 +116,7 @@ class SimulatedDevices(Devices):
             kwargs = {**kwargs, "device": CPU if device.type == "cuda" else device}
         elif name in _CONVERSIONS and args and isinstance(args[0], Tensor):
             device = device_of(args[0])
-        elif operands and func not in _device_constructors():  # type: ignore[no-untyped-call]
+        elif operands and func not in _device_constructors():
             try:
                 device = result_device(name, args, operands)
             except DeviceMismatch:
@@ -161,9 +167,8 @@ class SimulatedDevices(Devices):
         with torch._C.DisableTorchFunction():
             result = call(*args, **kwargs)
             operands = list(tensors_in((args, kwargs)))
-            with suppress(StopIteration):
-                gpu = next(device for device in map(device_of, operands) if device != CPU)
-                place_results(result, operands, gpu)
+            gpus = (device for device in map(device_of, operands) if device != CPU)
+            place_results(result, operands, next(gpus, CPU))
         return result
 
 
@@ -174,6 +179,12 @@ def place_results(result: object, operands: Sequence[Tensor], device: torch.devi
             memory = memory_of(tensor)
             if not any(memory is memory_of(operand) for operand in operands):
                 place(memory, device)
+
+
+def _through_double(
+    func: Callable[..., Tensor], tensor: Tensor, /, *args: Any, **kwargs: Any
+) -> Tensor:
+    return func(tensor.double(), *args, **kwargs).to(tensor.dtype)
 
 
 def _copy(tensor: Tensor, device: torch.device) -> Tensor:

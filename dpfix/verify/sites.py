@@ -2,6 +2,7 @@
 
 import inspect
 import sys
+import textwrap
 import traceback
 from types import FrameType
 
@@ -41,7 +42,7 @@ def class_site(*instances: object) -> Site | None:
 
 
 def summary(error: BaseException) -> str:
-    text = str(error).strip().partition("\n")[0]
+    text = textwrap.shorten(str(error).strip().partition("\n")[0], 240, placeholder=" ...")
     return f"{type(error).__name__}: {text}" if text else type(error).__name__
 
 

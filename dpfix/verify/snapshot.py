@@ -3,6 +3,7 @@
 A deep copy would not do: its closures would go on using the first model's layers.
 """
 
+import sys
 import types
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -14,6 +15,9 @@ from torch import Tensor, nn
 
 from dpfix.verify.compare import is_identical
 from dpfix.verify.objects import REGISTRIES, SCALARS, has_own_state, slots, walk
+
+Changes = dict[str, tuple[str, Any]]
+"""By path, the attribute and a copy of each tensor or scalar that has a new value."""
 
 _ABSENT = object()
 
@@ -36,8 +40,7 @@ class Snapshot:
             for undo in self._undo:
                 undo()
 
-    def changes(self) -> dict[str, tuple[str, Any]]:
-        """By path, the attribute and a copy of each tensor or scalar that has a new value."""
+    def changes(self) -> Changes:
         return {
             slot.path: (slot.attribute, _copy(slot.value))
             for slot in slots(self._model)
@@ -61,6 +64,9 @@ def _undoers(value: Any, copies: dict[int, Tensor]) -> Iterator[Callable[[], Non
     elif isinstance(value, types.CellType):
         if value != types.CellType():
             yield partial(setattr, value, "cell_contents", value.cell_contents)
+    elif type(value) is getattr(sys.modules.get("numpy"), "ndarray", None):
+        if value.flags.writeable:
+            yield partial(value.__setitem__, ..., value.copy())
     elif has_own_state(value):
         yield from _undoers(vars(value), copies)
         if isinstance(value, nn.Module):

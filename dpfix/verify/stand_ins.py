@@ -22,8 +22,19 @@ from dpfix.verify.sites import package_of
 if TYPE_CHECKING:
     from dpfix.verify.simulation import SimulatedDevices
 
-CHECKPOINT = "torch.utils.checkpoint"
 _TENSOR_TYPES = ("BFloat16", "Bool", "Byte", "Char", "Double", "Float", "Half", "Int", "Long")
+
+# An old card, so that code which picks its kernels by these picks the plain ones.
+_PROPERTIES = SimpleNamespace(
+    name="simulated GPU",
+    major=7,
+    minor=0,
+    total_memory=16 << 30,
+    multi_processor_count=80,
+    memory_clock_rate=877_000,
+    memory_bus_width=4096,
+    warp_size=32,
+)
 
 
 class DataParallel(nn.DataParallel[nn.Module]):
@@ -72,13 +83,21 @@ def installed(devices: "SimulatedDevices") -> Iterator[None]:
 def _broadcast(tensors: Sequence[Tensor], ids: Sequence[int], detach: bool = False) -> Any:
     # As on CUDA, the first device's copies share memory with the originals, and when detached
     # they are the originals.
+    copy: Any = Tensor.cuda if detach else _Copy.apply
     with torch.set_grad_enabled(not detach):
-        first = [tensor if detach else _alias(tensor) for tensor in tensors]
-        return [first, *([tensor.cuda(index) for tensor in tensors] for index in ids[1:])]
+        return [[copy(tensor, index) for tensor in tensors] for index in ids]
 
 
-def _alias(tensor: Tensor) -> Tensor:
-    return tensor.view_as(tensor) if tensor.requires_grad else tensor.detach()
+class _Copy(torch.autograd.Function):
+    """Unlike `Tensor.cuda`, this never returns a parameter, and passes sparse gradients back."""
+
+    @staticmethod
+    def forward(ctx: Any, tensor: Tensor, index: int) -> Tensor:
+        return tensor.detach().cuda(index)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        return gradient, None
 
 
 def _scatter(ids: Sequence[int], sizes: None, dim: int, tensor: Tensor) -> tuple[Tensor, ...]:
@@ -112,11 +131,13 @@ def _cuda_functions(devices: "SimulatedDevices") -> dict[str, Callable[..., Any]
         "device_count": lambda: len(devices.ids),
         "current_device": lambda: devices.thread.current,
         "set_device": devices.set_current,
+        "device_of": lambda tensor: devices.current(tensor.device),
         "synchronize": lambda device=None: None,
         "is_current_stream_capturing": lambda: False,
         "is_bf16_supported": lambda including_emulation=True: True,
-        "get_device_name": lambda device=None: "simulated GPU",
-        "get_device_capability": lambda device=None: (7, 0),
+        "get_device_properties": lambda device=None: _PROPERTIES,
+        "get_device_name": lambda device=None: _PROPERTIES.name,
+        "get_device_capability": lambda device=None: (_PROPERTIES.major, _PROPERTIES.minor),
     }
 
 
@@ -133,7 +154,7 @@ def _outside_torch(real: Callable[..., Any], pretend: Callable[..., Any]) -> Cal
 
 
 def _device_context(devices: "SimulatedDevices") -> type:
-    class device(ExitStack):  # type: ignore[type-arg]
+    class device(ExitStack):
         def __init__(self, device: Any) -> None:
             super().__init__()
             self.device = device

@@ -3,13 +3,16 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from torch import Tensor
+from torch import Tensor, nn
+from torch.nn.modules.batchnorm import _NormBase
 
 from dpfix.verify.compare import difference, is_identical
+from dpfix.verify.objects import join
 from dpfix.verify.replicas import Access, Replica
 from dpfix.verify.results import Failure, Site
 from dpfix.verify.sites import class_site
-from dpfix.verify.trial import Changes, Outcome, Trial, flatten
+from dpfix.verify.snapshot import Changes
+from dpfix.verify.trial import Outcome, Trial, flatten
 
 
 def state_failures(
@@ -35,14 +38,24 @@ def state_failures(
         what = "is written by every replica, so it keeps only the last one's part of the batch"
         yield failure("shared-state", path, attribute, what)
 
+    spared = {attribute for attribute, _ in kept.values()} | _idle_counters(trial.model)
     lost = {
-        path: change
-        for path, change in first.items()
-        if path not in kept and not _is_scratch(accesses.get(change[0], []))
+        path: (attribute, value)
+        for path, (attribute, value) in first.items()
+        if attribute not in spared and not _is_scratch(accesses.get(attribute, []))
     }
     for attribute in dict.fromkeys(lost[path][0] for path in _missed(trial, lost, from_batch)):
         what = "is updated on the replica, which is thrown away, so the model keeps the old value"
         yield failure("lost-state", attribute, attribute, what)
+
+
+def _idle_counters(model: nn.Module) -> set[str]:
+    """PyTorch's norm layers count batches always, but use the count only without a momentum."""
+    return {
+        join(path, "num_batches_tracked")
+        for path, module in model.named_modules()
+        if isinstance(module, _NormBase) and module.momentum is not None
+    }
 
 
 def _missed(trial: Trial, lost: Changes, from_batch: set[str]) -> list[str]:

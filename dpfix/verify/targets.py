@@ -42,7 +42,11 @@ def load_inputs(target: str) -> Call:
     return Call(tuple(found) if type(found) in (tuple, list) else (found,), {})
 
 
-def random_input(shape: str) -> Tensor:
+def random_inputs(shapes: list[str]) -> Call:
+    return Call(tuple(map(_random_input, shapes)), {})
+
+
+def _random_input(shape: str) -> Tensor:
     """A tensor for `4x3x224x224` or `4x16:int64`. Integers are 0 or 1, to suit ids and masks."""
     match = re.fullmatch(r"([1-9]\d*(?:x[1-9]\d*)*)(?::(?:torch\.)?(\w+))?", shape)
     if not match:

@@ -16,9 +16,7 @@ from dpfix.verify.objects import SCALARS, slots, tensors_in, walk
 from dpfix.verify.replicas import Call, Replica, run_replicas
 from dpfix.verify.results import CannotVerify
 from dpfix.verify.sites import summary
-from dpfix.verify.snapshot import Snapshot
-
-Changes = dict[str, tuple[str, Any]]
+from dpfix.verify.snapshot import Changes, Snapshot
 
 
 @dataclass(frozen=True)
@@ -87,7 +85,7 @@ class Trial:
     def runs_on_whole_batch(self) -> bool:
         self.start.restore()
         with suppress(Exception):
-            self.forward(0, of=1)
+            self._gradients([self.forward(0, of=1)])
             return True
         return False
 

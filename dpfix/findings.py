@@ -4,7 +4,7 @@ Offsets, lines and columns count characters in text whose line ends are all "\\n
 """
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 
 class Span(NamedTuple):
@@ -16,14 +16,14 @@ class Span(NamedTuple):
 class Edit:
     """Replace `span` with `template`, which is restyled to match the file.
 
-    In the template, the name `_0_` stands for the user's code at `holes[0]`, and so on.
+    In the template, the name `_0_` stands for the user's code in `holes[0]`, and so on.
     """
 
     span: Span
     template: str
-    holes: tuple[Span, ...] = ()
-    form: Literal["expression", "statements", "lines"] = "expression"
+    holes: tuple[Span | str, ...] = ()
     indent: str = ""
+    """Put before each line of the template that starts a line of the file."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Fix:
     support: tuple[Edit, ...] = ()
     """Imports and helpers that the edits need. Fixes that need the same one get one copy."""
     orphans: tuple[tuple[str, Edit], ...] = ()
-    """Names, each with the edit that removes its definition if no use of it remains."""
+    """Imported names, each with the edit that removes the import if no use of it remains."""
 
 
 @dataclass(frozen=True)

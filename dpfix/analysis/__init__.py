@@ -1,0 +1,1 @@
+"""Facts about a project, worked out on demand from its text without importing it."""

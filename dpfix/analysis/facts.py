@@ -1,0 +1,86 @@
+"""The one object through which rules question the analysis."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+
+from dpfix.analysis import screen
+from dpfix.analysis.attributes import Attribute
+from dpfix.analysis.classes import Hierarchy
+from dpfix.analysis.closures import Closures
+from dpfix.analysis.contents import Contents
+from dpfix.analysis.corpus import Corpus
+from dpfix.analysis.devices import Devices
+from dpfix.analysis.files import File
+from dpfix.analysis.names import Names
+from dpfix.analysis.ownership import Ownership
+from dpfix.analysis.reach import Reach
+from dpfix.analysis.scopes import Class, Scope, scope_for
+from dpfix.analysis.usage import Usage
+from dpfix.analysis.values import Values
+from dpfix.analysis.weights import Weights
+from dpfix.settings import Settings
+
+
+class Facts:
+    """What is known while one file is examined.
+
+    Names and the class hierarchy are kept for the whole run. The rest is worked out afresh for
+    each file, so that no finding depends on which files a process happened to see before.
+    """
+
+    def __init__(self, corpus: Corpus, file: File, settings: Settings) -> None:
+        self.corpus, self.file, self.settings = corpus, file, settings
+        if "names" not in corpus.cache:
+            names = Names(corpus)
+            corpus.cache.update(names=names, classes=Hierarchy(corpus, names))
+        self.names: Names = corpus.cache["names"]
+        self.classes: Hierarchy = corpus.cache["classes"]
+        self.values = Values(self)
+        self.contents = Contents(self)
+        self.usage = Usage(self)
+        self.reach = Reach(self)
+        self.devices = Devices(self)
+        self.ownership = Ownership(self)
+        self.closures = Closures(self)
+        self.weights = Weights(self)
+        self._attributes: dict[tuple[Class, str], Attribute] = {}
+
+    def attribute(self, cls: Class, name: str) -> Attribute:
+        if (cls, name) not in self._attributes:
+            self._attributes[cls, name] = Attribute(self.classes, cls, name)
+        return self._attributes[cls, name]
+
+    def assigned_attributes(self) -> Iterator[Attribute]:
+        """The attributes that the file's Modules assign, less those that the cheap test clears."""
+        for scope, names in self._suspects():
+            for cls in scope.walk("class ") if names is None or _nests(scope) else [scope]:
+                if isinstance(cls, Class) and self.classes.is_module(cls):
+                    for name in sorted(names or _attribute_names(cls)):
+                        yield self.attribute(cls, name)
+
+    def _suspects(self) -> Iterator[tuple[Scope, set[str] | None]]:
+        if not self.settings.shortcuts:
+            yield self.file.scope, None
+            return
+        for block, names in screen.suspects(self.file):
+            if block.cls:
+                yield block.cls, names
+            else:
+                block.statements  # noqa: B018
+                for definition in self.file.scope.definitions[:]:
+                    if block.start <= self.file.span(definition).start < block.end:
+                        yield scope_for(definition), None
+
+    def scopes(self, cues: Callable[[File], Iterable[int]]) -> Iterator[Scope]:
+        """The file's scopes, less those without a cue in their own text."""
+        file = self.file
+        return file.scopes_at(cues(file)) if self.settings.shortcuts else file.scopes()
+
+
+def _nests(scope: Scope) -> bool:
+    return " class " in scope.text or "\tclass " in scope.text
+
+
+def _attribute_names(cls: Class) -> set[str]:
+    return {name for scope in cls.walk() for name in scope.index.attributes}

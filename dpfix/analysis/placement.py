@@ -1,0 +1,141 @@
+"""Devices that code names outright or remembers, and the tensors and layers it puts on them."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from dpfix.analysis import tree, variables
+from dpfix.analysis.files import File
+from dpfix.analysis.scopes import Class, Scope, code, function_of, own_name
+from dpfix.analysis.value import Kind, has
+
+if TYPE_CHECKING:
+    from dpfix.analysis.facts import Facts
+
+_NUMBERED = [
+    re.compile(pattern)
+    for pattern in (r"cuda(?::|\(\s*[^)\s]|[\"'],)", r"\.to\(\s*\d", r"device\s*[=(]\s*\d")
+]
+_GLOBAL = re.compile(r"(\w+)\s*(?::[^=\n]+)?=")
+_IMPORTED = re.compile(r"import (?<!torch import )(?:\([^)]*?|[^\n]*?)\b(?:device|DEVICE)\b")
+_DEVICE_WORD = re.compile(r"(?i)device|(^|_)dev$|gpu")
+
+
+def gpu_cues(file: File) -> Iterator[int]:
+    """Where a numbered GPU is written, or a global that may hold one is used."""
+    text = file.text
+    offsets = [match.start() for pattern in _NUMBERED for match in pattern.finditer(text)]
+    yield from offsets
+    outside = [file.block_at(offset) for offset in offsets if not file.block_at(offset).name]
+    names = {name for block in outside for name in _GLOBAL.findall(block.text)}
+    for match in _IMPORTED.finditer(text):
+        names.update(re.findall(r"(?i)\b\w*device\b", match[0]))
+    for name in sorted(names):
+        yield from (match.start() for match in re.finditer(rf"{name}\b(?<![\w.]{name})", text))
+
+
+def device_argument(call: ast.Call) -> ast.expr | None:
+    if device := tree.keyword(call, "device"):
+        return device
+    is_move = isinstance(call.func, ast.Attribute) and call.func.attr in ("to", "cuda")
+    return call.args[0] if is_move and call.args else None
+
+
+def gpu_indices(facts: Facts, node: ast.AST) -> set[str]:
+    """The GPU numbers that an expression for a device spells out, as they are written."""
+    found = set()
+    for value in facts.values.of(node):
+        made = value.node
+        text = tree.string_of(made)
+        if isinstance(made, ast.Constant) and type(made.value) is int and made.value >= 0:
+            found.add(str(made.value))
+        elif text and re.fullmatch(r"cuda:\d+", text):
+            found.add(text[5:])
+        elif value.dotted == "torch.device" and isinstance(made, ast.Call):
+            found |= {index for part in tree.arguments(made) for index in gpu_indices(facts, part)}
+    return found
+
+
+def may_be_pinned(facts: Facts, store: ast.Attribute) -> bool:
+    """Whether an attribute may be given one particular GPU."""
+    value = tree.value_of(store)
+    return value is not None and _may_be_pinned(facts, value, bool(_DEVICE_WORD.search(store.attr)))
+
+
+def _may_be_pinned(facts: Facts, node: ast.expr, is_device: bool) -> bool:
+    for value in facts.values.of(node):
+        made, function = value.node, function_of(value.node)
+        if value.dotted == "torch.device" and isinstance(made, ast.Call):
+            if any(_may_be_pinned(facts, part, True) for part in tree.arguments(made)):
+                return True
+        elif isinstance(made, ast.arg) and function:
+            default = function.default(made)
+            is_current = default and "cuda" in code(default) and not gpu_indices(facts, default)
+            given = facts.usage.passed(made) if is_device and not is_current else []
+            is_always_current = given and all(_is_current_device(facts, node) for node in given)
+            if (is_device or made.arg == "device") and not is_current and not is_always_current:
+                return value.kind in (Kind.UNKNOWN, Kind.CONSTANT)
+        elif isinstance(made, ast.Attribute):
+            if made.attr == "device" or (is_device and value.kind is Kind.UNKNOWN):
+                return True
+        elif isinstance(made, ast.expr) and re.match(r"f?[\"']cuda:", code(made)):
+            return True
+        elif is_device and gpu_indices(facts, made):
+            return True
+    return False
+
+
+def _is_current_device(facts: Facts, node: ast.expr) -> bool:
+    """`"cuda"` without a number, perhaps with a fallback to the CPU."""
+    spelled = " ".join(code(value.node) for value in facts.values.of(node))
+    return bool(re.search(r"[\"']cuda[\"']", spelled)) and not gpu_indices(facts, node)
+
+
+def places_tensors(facts: Facts, node: ast.expr) -> bool:
+    """Whether an expression is used as the device to put something on."""
+    for alias in facts.contents.aliases(node):
+        if call := tree.call_taking(alias):
+            function = facts.devices.callee(call)
+            given = [p.arg for p, a in function.bind(call).items() if a is alias] if function else []
+            if device_argument(call) is alias or given == ["device"]:
+                return True
+    return False
+
+
+def layer_devices(facts: Facts, scope: Scope) -> set[str]:
+    """The different devices that a class or function puts layers on."""
+    found = set()
+    for inner in scope.walk():
+        for call in inner.index.calls:
+            device = device_argument(call)
+            is_move = isinstance(call.func, ast.Attribute) and call.func.attr in ("to", "cuda", "cpu")
+            moved = call.func.value if is_move and isinstance(call.func, ast.Attribute) else call
+            if (device or is_move) and has(facts.values.of(moved), Kind.MODULE):
+                if device and not has(facts.values.of(device), Kind.FUNCTION):
+                    found.add(_device_label(facts, device))
+                elif tree.last_name(call) == "cpu":
+                    found.add("cpu")
+    return found
+
+
+def _device_label(facts: Facts, device: ast.expr) -> str:
+    if indices := gpu_indices(facts, device):
+        return f"cuda:{min(indices)}"
+    origins = [value.node for value in facts.values.of(device)]
+    if len(origins) == 1 and isinstance(origins[0], ast.arg):
+        return origins[0].arg
+    return tree.string_of(device) or own_name(device) or code(variables.sole_value(device))
+
+
+def is_split(facts: Facts, scope: Scope) -> bool:
+    """Whether code is written for several devices at once."""
+    if len(layer_devices(facts, scope)) > 1:
+        return True
+    devices = [device_argument(call) for inner in scope.walk() for call in inner.index.calls]
+    numbers = {n for d in devices if d for n in gpu_indices(facts, d)}
+    remembered = {name for d in devices if d and _DEVICE_WORD.search(name := own_name(d) or "")}
+    has_map = isinstance(scope, Class) and "device_map" in scope.text
+    return len(numbers) > 1 or len(remembered) > 1 or has_map

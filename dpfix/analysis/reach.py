@@ -1,0 +1,193 @@
+"""Which code runs on a replica, found by walking back from it towards a `forward`."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from dpfix.analysis import torchlib, tree, variables
+from dpfix.analysis.attributes import Attribute
+from dpfix.analysis.scopes import Class, Function, Scope, own_name, scope_of, self_class
+from dpfix.analysis.value import Kind, has
+
+if TYPE_CHECKING:
+    from dpfix.analysis.facts import Facts
+
+_MAX_VISITED = 200
+
+
+class Reach:
+    def __init__(self, facts: Facts) -> None:
+        self._facts = facts
+        self._entries = {"forward", "__call__", *facts.settings.entry}
+        self._known: dict[Scope, bool] = {}
+        self._open: set[ast.AST] = set()
+
+    def is_entry(self, scope: Scope) -> bool:
+        return (
+            scope.name in self._entries
+            and isinstance(scope, Function)
+            and isinstance(scope.outer, Class)
+            and scope.receiver is not None
+            and self._facts.classes.is_module(scope.outer)
+        )
+
+    def runs(self, node: ast.AST) -> bool:
+        """Whether a piece of code runs while a replica computes its output."""
+        scope = scope_of(node)
+        if self._is_in_stored_lambda(node):
+            return True
+        if scope not in self._known:
+            self._known[scope] = False
+            self._known[scope] = self._is_called_by_entry(scope)
+        return self._known[scope]
+
+    def _is_in_stored_lambda(self, node: ast.AST) -> bool:
+        function = tree.enclosing(node, ast.Lambda) if scope_of(node).name == "__init__" else None
+        if not function or not tree.targets_of(function):
+            return False
+        readers = self._readers(function)
+        return any(self.runs(read) for read in readers if scope_of(read).name != "__init__")
+
+    def _is_called_by_entry(self, start: Scope) -> bool:
+        pending, seen = [start], {start}
+        if self.is_entry(start):
+            return True
+        for scope in pending:
+            for caller in self._callers(scope):
+                if caller is None or self.is_entry(caller) or self._known.get(caller):
+                    return True
+                if caller not in seen and caller not in self._known and len(seen) < _MAX_VISITED:
+                    seen.add(caller)
+                    pending.append(caller)
+        if len(seen) < _MAX_VISITED:
+            self._known.update(dict.fromkeys(seen, False))
+        return False
+
+    def _callers(self, scope: Scope) -> Iterator[Scope | None]:
+        """The scopes that may call a function. None stands for being installed as `forward`."""
+        if not isinstance(scope, Function):
+            return
+        usage = self._facts.usage
+        if not isinstance(scope.outer, Class):
+            mentions: Iterator[ast.expr] = iter(usage.references(scope))
+        elif scope.name in self._entries or _is_setup(scope.name):
+            return
+        else:
+            mentions = usage.method_references(scope)
+        for mention in mentions:
+            yield scope_of(mention)
+            if not tree.call_of(mention) or tree.enclosing(mention, ast.Lambda):
+                if any(tree.last_name(t) in self._entries for t in _statement_targets(mention)):
+                    yield None
+                yield from map(scope_of, self._readers(mention))
+
+    def _readers(self, callable_: ast.expr) -> list[ast.expr]:
+        """Where the attribute that keeps a callable is read."""
+        targets = [target for target in _statement_targets(callable_) if own_name(target)]
+        return [read for target in targets for read in self._facts.contents.readers(target)]
+
+    def reads(self, attribute: Attribute) -> list[ast.Attribute]:
+        """The reads of an attribute that happen on a replica."""
+        return [read for read in attribute.reads if self.runs(read)]
+
+    def is_read(self, attribute: Attribute) -> bool:
+        """Whether a replica reads an attribute: its own, or a child's."""
+        if attribute.name in self._entries or any(map(self.runs, attribute.reads)):
+            return True
+        outside = self._facts.usage.outside(attribute.cls, attribute.name)
+        return any(tree.is_load(n) and self.runs(n) and self.is_replica(n.value) for n in outside)
+
+    def is_constructor(self, scope: Scope) -> bool:
+        """Whether a method is `__init__`, or a helper that only constructors call."""
+        if scope.name == "__init__":
+            return True
+        if not (isinstance(scope, Function) and scope.receiver and scope.owner):
+            return False
+        if scope.node in self._open:
+            return False
+        self._open.add(scope.node)
+        callers = {scope_of(n) for n in self._facts.attribute(scope.owner, scope.name).reads}
+        callers = {caller for caller in callers if caller.name != scope.name}
+        is_helper = bool(callers) and all(map(self.is_constructor, callers))
+        self._open.remove(scope.node)
+        return is_helper
+
+    def is_replica(self, node: ast.expr) -> bool:
+        """Whether an expression in code that runs on a replica gives it, or a child of it."""
+        if node in self._open:
+            return False
+        self._open.add(node)
+        found = self._is_replica(node)
+        self._open.remove(node)
+        return found
+
+    def _is_replica(self, node: ast.expr) -> bool:
+        if cls := self_class(node):
+            return self._facts.classes.is_module(cls)
+        values = self._facts.values.of(node)
+        if isinstance(node, ast.Attribute):
+            return has(values, Kind.MODULE, Kind.UNKNOWN) and self.is_replica(node.value)
+        if isinstance(node, ast.Subscript):
+            return self._holds_replicas(node.value)
+        if isinstance(node, ast.Call) and tree.last_name(node) == "getattr" and node.args:
+            return self.is_replica(node.args[0])
+        if isinstance(node, ast.Name):
+            return any(map(self._is_bound_to_replica, variables.definitions(node)))
+        options = tree.alternatives(node)
+        return len(options) > 1 and any(map(self.is_replica, options))
+
+    def _is_bound_to_replica(self, binding: ast.AST) -> bool:
+        if isinstance(binding, ast.arg):
+            arguments = self._facts.usage.passed(binding)
+            return any(self.runs(node) and self.is_replica(node) for node in arguments)
+        if value := tree.value_of(binding):
+            return self.is_replica(value)
+        loop = next((n for n in tree.outward(binding) if hasattr(n, "iter")), None)
+        return isinstance(loop, ast.For | ast.comprehension) and self._holds_replicas(loop.iter)
+
+    def _holds_replicas(self, node: ast.expr) -> bool:
+        if isinstance(node, ast.Call):
+            name = tree.last_name(node)
+            if isinstance(node.func, ast.Attribute):
+                is_view = name in torchlib.YIELDS_MODULES or name in ("values", "items")
+                return is_view and self._holds_replicas(node.func.value)
+            return any(map(self._holds_replicas, node.args))
+        if isinstance(node, ast.List | ast.Tuple):
+            return any(map(self.is_replica, node.elts))
+        values = self._facts.values.of(node)
+        if not any(value.is_container or isinstance(value.node, ast.arg) for value in values):
+            return self.is_replica(node)
+        if self_class(node) or has(values, Kind.MODULE):
+            return self.is_replica(node)
+        # A plain list of this module's own layers gives replicas as soon as it is fixed.
+        leaves = [leaf for value in values for leaf in self._facts.contents.leaves(value)]
+        is_own = [leaf.kind is Kind.MODULE and not isinstance(leaf.node, ast.arg) for leaf in leaves]
+        return own_name(node) is not None and any(is_own) and not _is_lone(values[0].node)
+
+
+def _is_lone(node: ast.AST) -> bool:
+    return isinstance(node, ast.List | ast.Tuple) and len(node.elts) == 1
+
+
+def _is_setup(name: str) -> bool:
+    """Methods that PyTorch or Python call, and whose names say nothing about who calls them."""
+    is_special = name.startswith("__") and name.endswith("__")
+    return is_special or name in torchlib.MODULE_ATTRIBUTES
+
+
+def _statement_targets(node: ast.expr) -> list[ast.expr]:
+    """What the statement around a node assigns to, or the container it adds to."""
+    statement = tree.statement_of(node)
+    targets = []
+    if isinstance(statement, ast.Assign):
+        targets = statement.targets
+    elif isinstance(statement, ast.AnnAssign | ast.AugAssign):
+        targets = [statement.target]
+    elif isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call):
+        func = statement.value.func
+        if isinstance(func, ast.Attribute) and func.attr in ("append", "extend", "insert"):
+            targets = [func.value]
+    flat = [part for t in targets for part in (t.elts if isinstance(t, ast.Tuple) else [t])]
+    return [target.value if isinstance(target, ast.Subscript) else target for target in flat]

@@ -1,0 +1,88 @@
+"""What can be told about a tensor from the expression that makes it."""
+
+from __future__ import annotations
+
+import ast
+import re
+from typing import TYPE_CHECKING
+
+from dpfix.analysis import torchlib, tree, variables
+from dpfix.analysis.scopes import code, function_of
+from dpfix.analysis.value import Kind, Value, only
+
+if TYPE_CHECKING:
+    from dpfix.analysis.facts import Facts
+
+_CONVERSIONS = torchlib.MOVES | {"float", "double", "half", "bfloat16", "cpu"}
+_REDUCTIONS = ("sum", "mean", "max", "min", "prod", "norm", "std", "var")
+_ELEMENTWISE = _CONVERSIONS | torchlib.words("log exp sqrt rsqrt abs clone detach long int pow")
+
+
+def converted_parameter(facts: Facts, node: ast.AST) -> ast.AST | None:
+    """For `nn.Parameter(t).cuda()` and the like, where the parameter is made."""
+    names = []
+    while isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr in _CONVERSIONS:
+        names.append(node.func.attr)
+        node = node.func.value
+    values = facts.values.of(node) if names else []
+    if not only(values, Kind.PARAMETER) or values[0].is_member or not isinstance(values[0].node, ast.Call):
+        return None
+    # The usual tensor is float32 on the CPU already, and then the parameter itself comes back.
+    is_other_dtype = re.search(r"numpy|np\.|double|float64|half|arange|dtype", code(values[0].node))
+    changes = set(names) - {"cpu"} - (set() if is_other_dtype else {"float"})
+    return values[0].node if changes else None
+
+
+def is_cpu_scalar(facts: Facts, value: Value) -> bool:
+    """A tensor without dimensions, left on the CPU, mixes with those of any device."""
+    return not is_placed(facts, value) and _is_scalar(facts, value.node, 8)
+
+
+def is_placed(facts: Facts, value: Value) -> bool:
+    calls = [node for node in variables.sources(value.node) if isinstance(node, ast.Call)]
+    return any(tree.keyword(call, "device") or facts.devices.is_move(call) for call in calls)
+
+
+def _is_scalar(facts: Facts, node: ast.AST, depth: int) -> bool:
+    def all_scalar(parts: list[ast.expr]) -> bool:
+        tensors = [v for part in parts for v in facts.values.of(part) if v.kind is Kind.TENSOR]
+        return depth > 0 and all(_is_scalar(facts, value.node, depth - 1) for value in tensors)
+
+    if isinstance(node, ast.BinOp):
+        return all_scalar([node.left, node.right])
+    if isinstance(node, ast.UnaryOp):
+        return all_scalar([node.operand])
+    if not isinstance(node, ast.Call):
+        return isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Constant)
+    name, is_function = tree.last_name(node), bool(facts.names.dotted(node.func))
+    if name in ("tensor", "as_tensor", "scalar_tensor") and node.args:
+        return _may_be_number(facts, node.args[0])
+    if name in ("zeros", "ones", "empty", "full", "rand", "randn") and node.args:
+        return code(node.args[0]) in ("()", "[]")
+    if name in _REDUCTIONS:
+        return len(tree.arguments(node)) == is_function
+    if name in _ELEMENTWISE and isinstance(node.func, ast.Attribute):
+        return all_scalar(node.args[:1] if is_function else [node.func.value])
+    return False
+
+
+def _may_be_number(facts: Facts, node: ast.expr) -> bool:
+    """Unless the argument, its default or what callers pass shows a sequence or an array."""
+    for value in facts.values.of(node):
+        given = facts.usage.from_callers(value)
+        function = function_of(value.node)
+        if isinstance(value.node, ast.arg) and function:
+            default = function.default(value.node)
+            given = given + (facts.values.of(default) if default else [])
+        if any(v.is_container or v.kind is Kind.TENSOR or _is_array(facts, v) for v in given):
+            return False
+    return True
+
+
+def _is_array(facts: Facts, value: Value) -> bool:
+    calls = [node for node in variables.sources(value.node) if isinstance(node, ast.Call)]
+    names = [facts.names.dotted(call.func) for call in calls]
+    return any(
+        name.startswith(("numpy.", "scipy.")) and name.rpartition(".")[2] not in _ELEMENTWISE
+        for name in names
+    )

@@ -1,0 +1,152 @@
+"""Which bindings a variable's use may see, and which uses may see a binding."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+from dpfix.analysis import tree
+from dpfix.analysis.scopes import Class, Scope, scope_of
+
+N = TypeVar("N", bound=ast.AST)
+
+
+def _confined_to(binding: ast.AST) -> ast.AST | None:
+    """The lambda or comprehension whose own variable this is."""
+    outer = tree.parent(binding)
+    while isinstance(outer, ast.Tuple | ast.List | ast.Starred):
+        outer = tree.parent(outer)
+    if isinstance(outer, ast.comprehension | ast.arguments):
+        around = tree.parent(outer)
+        return None if isinstance(around, tree.Def) else around
+    return None
+
+
+def _takes_effect(binding: ast.AST) -> tuple[int, int]:
+    if isinstance(binding, ast.arg):
+        return tree.start(binding)
+    statement = tree.statement_of(binding)
+    if isinstance(statement, ast.For) and tree.is_inside(binding, statement.target):
+        return tree.end(statement.iter)
+    if isinstance(statement, ast.Assign | ast.AugAssign | ast.AnnAssign | tree.Def):
+        outer = tree.parent(binding)
+        return tree.end(outer if isinstance(outer, ast.NamedExpr) else statement)
+    return tree.end(binding)
+
+
+def latest(bindings: Sequence[N], use: ast.AST | None) -> list[N]:
+    """Of one function's bindings of a name, those that hold at a use, or else at its end."""
+    here = tree.start(use) if use else (1 << 60, 0)
+    around = tree.branches(use).items() if use else {}.items()
+    before: list[N] = []
+    after = []
+    for binding in sorted(bindings, key=_takes_effect):
+        if _takes_effect(binding) > here:
+            after.append(binding)
+        elif _is_certain(binding, around, bindings):
+            before = [b for b in before if _in_sibling_arm(b, binding, bindings)] + [binding]
+        elif not (use and tree.exclude_each_other(binding, use)):
+            before.append(binding)
+    if use and after:
+        loops = [outer for outer, _ in around if isinstance(outer, tree.Loop)]
+        if before and tree.runs_whenever(before[0], use):
+            loops = [loop for loop in loops if not tree.is_inside(before[0], loop)]
+        before += [b for b in after if any(tree.is_inside(b, loop) for loop in loops)]
+    return before
+
+
+def _if_else(binding: ast.AST, bindings: Sequence[ast.AST]) -> ast.If | None:
+    """The `if` statement whose `else` holds this binding and whose body also binds the name."""
+    outer = tree.parent(tree.statement_of(binding))
+    if isinstance(outer, ast.If) and tree.statement_of(binding) in outer.orelse:
+        return outer if any(tree.statement_of(b) in outer.body for b in bindings) else None
+    return None
+
+
+def _is_certain(binding: ast.AST, around: Any, bindings: Sequence[ast.AST]) -> bool:
+    if tree.is_augmented(binding):
+        return False
+    if tree.branches(binding).items() <= around:
+        return True
+    both = _if_else(binding, bindings)
+    return bool(both and both not in dict(around) and tree.branches(both).items() <= around)
+
+
+def _in_sibling_arm(earlier: ast.AST, binding: ast.AST, bindings: Sequence[ast.AST]) -> bool:
+    both = _if_else(binding, bindings)
+    return both is not None and tree.branches(earlier).get(both) == "body"
+
+
+def definitions(use: ast.Name) -> list[ast.AST]:
+    """The assignments, parameters, imports and definitions that a name may refer to."""
+    if not hasattr(use, "_definitions"):
+        use._definitions = _definitions(use)  # type: ignore[attr-defined]
+    return use._definitions  # type: ignore[attr-defined,no-any-return]
+
+
+def _definitions(use: ast.Name) -> list[ast.AST]:
+    home = scope_of(use)
+    scope: Scope | None = home
+    while scope:
+        ordinary = []
+        confined = []
+        for binding in scope.bindings(use.id) if scope is home or type(scope) is not Class else []:
+            limit = _confined_to(binding)
+            if limit is None:
+                ordinary.append(binding)
+            elif scope is home and tree.is_inside(use, limit) and not _is_outside(use, limit):
+                confined.append((tree.start(limit), tree.start(binding), binding))
+        if confined:
+            return [max(confined, key=lambda entry: entry[:2])[2]]
+        if len(ordinary) > 1 and scope is home and not tree.enclosing(use, ast.Lambda):
+            return latest(ordinary, use)
+        if ordinary:
+            return ordinary
+        scope = scope.outer
+    return []
+
+
+def _is_outside(use: ast.Name, limit: ast.AST) -> bool:
+    """A lambda's defaults and a comprehension's first iterable do not see its variables."""
+    if isinstance(limit, ast.Lambda):
+        return not tree.is_inside(use, limit.body)
+    return isinstance(limit, tree.Comprehension) and tree.is_inside(use, limit.generators[0].iter)
+
+
+def name_of(binding: Any) -> str:
+    return str(getattr(binding, "id", None) or getattr(binding, "arg", None) or binding.name)
+
+
+def uses(binding: ast.AST) -> list[ast.Name]:
+    """The reads of a variable, `+=` included, that may see this binding."""
+    scope, name = scope_of(binding), name_of(binding)
+    grown = [b for b in scope.bindings(name) if isinstance(b, ast.Name) and tree.is_augmented(b)]
+    return [use for use in scope.loads(name) + grown if binding in definitions(use)]
+
+
+def sole_value(node: ast.expr) -> ast.expr:
+    """The expression behind a variable that has one definition; otherwise the node itself."""
+    seen = set()
+    while isinstance(node, ast.Name) and node not in seen:
+        seen.add(node)
+        found = definitions(node)
+        node = (len(found) == 1 and tree.value_of(found[0])) or node
+    return node
+
+
+def sources(node: ast.AST) -> set[ast.AST]:
+    """Every node of an expression, and of those that its local variables were computed from."""
+    found: set[ast.AST] = set()
+    pending = [node]
+    while pending:
+        for inner in ast.walk(pending.pop()):
+            if inner in found:
+                continue
+            found.add(inner)
+            for binding in definitions(inner) if isinstance(inner, ast.Name) else []:
+                if isinstance(binding, ast.Name) and scope_of(binding) is scope_of(inner):
+                    statement = tree.statement_of(binding)
+                    origin = getattr(statement, "value", None) or getattr(statement, "iter", None)
+                    pending += [origin] if origin else []
+    return found

@@ -1,0 +1,1 @@
+"""Describing edits, and making them with libcst."""

@@ -1,0 +1,136 @@
+"""Replaces `self.forward = self.other` with a flag, and a branch in the class's own method."""
+
+from __future__ import annotations
+
+import ast
+
+from dpfix.analysis import tree
+from dpfix.analysis.attributes import Attribute
+from dpfix.analysis.facts import Facts
+from dpfix.analysis.scopes import Function, code, scope_of
+from dpfix.findings import Edit, Fix
+from dpfix.rewriting import edits
+from dpfix.rewriting.dispatch import method_holding, own_method, unshadow
+from dpfix.rewriting.edits import Decline
+from dpfix.rewriting.support import Support, unused_attribute
+
+
+def branch_in_method(facts: Facts, attribute: Attribute, stores: list[ast.Attribute]) -> Fix:
+    cls, name = attribute.cls, attribute.name
+    if stores != attribute.stores or attribute.is_deleted:
+        raise Decline(f"`{name}` is also assigned or removed in another way")
+    targets = {store: _targets(facts, store) for store in stores}
+    methods = list(dict.fromkeys(method for found in targets.values() for method in found))
+    default = facts.classes.method(cls, name)
+    _check_methods(facts, attribute, methods, default)
+    flags = {m: unused_attribute(facts, cls, f"_use_{m.name.strip('_')}") for m in methods}
+    changes = []
+    for store, chosen in targets.items():
+        is_first = all(tree.exclude_each_other(store, other) for other in stores if other is not store)
+        is_fresh = is_first and scope_of(store).name == "__init__"
+        changes += [] if scope_of(store).name == "__init__" else unshadow(facts, attribute, store)
+        changes.append(_set_flags(store, chosen, flags, is_fresh))
+    support = Support(facts, cls.node)
+    changes += _declare(facts, attribute, list(flags.values()), support)
+    own = cls.method(name)
+    model = own or methods[0]
+    me, passed = model.positional[0].arg, _passed_on(model)
+    branches = "\n".join(
+        f"if {me}.{flag}:\n    return {me}.{method.name}({passed})" for method, flag in flags.items()
+    )
+    if own:
+        changes.append(edits.insert_at_start(own, branches))
+    else:
+        body = f"{branches}\nreturn super().{name}({passed})".replace("\n", "\n    ")
+        if not default and _always_chooses(stores):
+            body = body.rpartition("\n    return super")[0].rpartition("if ")[0]
+            body += f"return {me}.{methods[-1].name}({passed})"
+        template = f"def {name}(_0_):\n    {body}"
+        changes.append(edits.add_method(method_holding(stores[0]), template, _parameters(model)))
+    return Fix(f"choose with a flag inside `{name}`", tuple(changes), support=support.edits)
+
+
+def _targets(facts: Facts, store: ast.Attribute) -> list[Function]:
+    value = tree.value_of(store)
+    if not value or tree.parent(store) is not tree.statement_of(store) or len(tree.targets_of(value)) > 1:
+        raise Decline("it is assigned together with something else")
+    options = [value.body, value.orelse] if isinstance(value, ast.IfExp) else [value]
+    methods = [own_method(facts, option) for option in options]
+    if None in methods or len(set(methods)) < len(methods):
+        raise Decline(f"`{edits.brief(value)}` is not simply a method of the class")
+    return [method for method in methods if method]
+
+
+def _check_methods(
+    facts: Facts, attribute: Attribute, methods: list[Function], default: Function | None
+) -> None:
+    cls, name, classes = attribute.cls, attribute.name, facts.classes
+    for heir in classes.descendants(cls, name):
+        if heir.method(name):
+            raise Decline(f"the assignment hides `{heir.name}.{name}`, which would start to run")
+    if len({_signature(method) for method in [*methods, *filter(None, [default])]}) > 1:
+        raise Decline("the methods have different signatures")
+    if default and default.outer is cls and default.decorators:
+        raise Decline(f"the decorator of `{name}` would start to apply")
+    if any(isinstance(m.node, ast.AsyncFunctionDef) or "yield" in m.text for m in [*methods, default] if m):
+        raise Decline("one of the methods is a generator")
+    for member in classes.family(cls, f".{name}("):
+        for call in member.calls(name):
+            if isinstance(call.func, ast.Attribute) and tree.last_name(call.func.value) == cls.name:
+                raise Decline(f"{edits.where(call)} calls the class's own `{name}`")
+
+
+def _signature(method: Function) -> str:
+    args = method.node.args
+    names = [[argument.arg for argument in group] for group in (method.positional[1:], args.kwonlyargs)]
+    defaults = [default and ast.dump(default) for default in args.defaults + args.kw_defaults]
+    return repr((names, defaults, bool(args.vararg), bool(args.kwarg)))
+
+
+def _parameters(method: Function) -> str:
+    return ast.unparse(method.node.args)
+
+
+def _passed_on(method: Function) -> str:
+    args = method.node.args
+    passed = [argument.arg for argument in method.positional[1:]]
+    passed += [f"*{args.vararg.arg}"] if args.vararg else []
+    passed += [f"{argument.arg}={argument.arg}" for argument in args.kwonlyargs]
+    return ", ".join(passed + ([f"**{args.kwarg.arg}"] if args.kwarg else []))
+
+
+def _always_chooses(stores: list[ast.Attribute]) -> bool:
+    """Without a method to fall back on, an instance that chose nothing could never run."""
+    return all(scope_of(store).name == "__init__" for store in stores)
+
+
+def _set_flags(
+    store: ast.Attribute, chosen: list[Function], flags: dict[Function, str], is_fresh: bool
+) -> Edit:
+    me, value = code(store.value), tree.value_of(store)
+    settings = {} if is_fresh else dict.fromkeys(flags.values(), "False")
+    settings[flags[chosen[0]]] = "True"
+    holes = []
+    if isinstance(value, ast.IfExp):
+        holes = [value.test]
+        del settings[flags[chosen[0]]]
+        settings.pop(flags[chosen[1]], None)
+        settings[flags[chosen[0]]] = "bool(_0_)"
+        settings[flags[chosen[1]]] = f"not {me}.{flags[chosen[0]]}"
+    template = "\n".join(f"{me}.{flag} = {setting}" for flag, setting in settings.items())
+    return edits.replace_statement(tree.statement_of(store), template, *holes)
+
+
+def _declare(facts: Facts, attribute: Attribute, flags: list[str], support: Support) -> list[Edit]:
+    """Class-level defaults serve old pickles. As constants, TorchScript compiles one branch."""
+    cls, classes = attribute.cls, facts.classes
+    is_layer = any(b.startswith("torch.") and b != "torch.nn.Module" for b in classes.outside_bases(cls))
+    if attribute.name != "forward":
+        lines = [f"{flag} = False" for flag in flags]
+    elif is_layer or any(classes.family(cls, "__constants__")):
+        final = support.torch_name("torch.jit.Final")
+        lines = [f"{flag}: {final}[bool] = False" for flag in flags]
+    else:
+        names = ", ".join(f'"{flag}"' for flag in flags)
+        lines = [f"__constants__ = [{names}]", *(f"{flag} = False" for flag in flags)]
+    return list(edits.add_class_attribute(cls, "\n".join(lines)))

@@ -1,0 +1,211 @@
+"""Replaces a stored callable with a method that finds the right one on each call."""
+
+from __future__ import annotations
+
+import ast
+
+from dpfix.analysis import tree
+from dpfix.analysis.attributes import Attribute
+from dpfix.analysis.facts import Facts
+from dpfix.analysis.scopes import Function, code, function_of, own_name, scope_of
+from dpfix.analysis.usage import mangled
+from dpfix.analysis.value import Kind, has
+from dpfix.findings import Edit, Fix
+from dpfix.rewriting import edits
+from dpfix.rewriting.edits import Decline, where
+from dpfix.rewriting.lifting import Lifted, lift
+from dpfix.rewriting.support import unused_attribute
+
+
+def is_dispatcher(binding: ast.AST) -> bool:
+    return isinstance(binding, tree.Def) and f"_{binding.name.strip('_')}_name)(*args" in code(binding)
+
+
+def own_method(facts: Facts, node: ast.expr) -> Function | None:
+    """The method that `self.name` gives, provided that no instance ever replaces it."""
+    name, cls = own_name(node), scope_of(node).owner
+    if not (name and cls and isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name)):
+        return None
+    method = facts.classes.method(cls, name)
+    if method and method.receiver and not method.is_property:
+        if facts.attribute(cls, name).stores:
+            raise Decline(f"`{name}` is itself replaced on the instance")
+        return method
+    return None
+
+
+def method_holding(store: ast.Attribute) -> Function:
+    function = function_of(store)
+    if not (function and function.receiver):
+        raise Decline("it is assigned inside a nested function")
+    return function
+
+
+def unshadow(facts: Facts, attribute: Attribute, store: ast.Attribute) -> list[Edit]:
+    """Remove what an earlier assignment, or an old pickle, left in the instance."""
+    function = method_holding(store)
+    classes = facts.classes
+    earlier = [
+        other
+        for other in attribute.stores
+        if other is not store
+        and (
+            tree.start(other) < tree.start(store) and not tree.exclude_each_other(other, store)
+            if scope_of(other) is function
+            else scope_of(other).owner in classes.lineage(attribute.cls)
+        )
+    ]
+    if facts.reach.is_constructor(function) and not earlier:
+        return []
+    name = mangled(attribute.name, attribute.cls)
+    pop = f'vars({code(store.value)}).pop("{name}", None)'
+    return [edits.insert_before(tree.statement_of(store), pop)]
+
+
+class Dispatch:
+    def __init__(self, facts: Facts, attribute: Attribute, holding: set[ast.expr]) -> None:
+        """`holding` has the assigned expressions that keep the original module."""
+        self._facts, self._attribute, self._holding = facts, attribute, holding
+        self._bare = attribute.name.strip("_")
+        self._edits: list[Edit] = []
+        self._lifted = 0
+
+    def plan(self, stores: list[ast.Attribute]) -> Fix:
+        self._check_other_uses()
+        attribute, value = self._attribute, tree.value_of(stores[0])
+        is_only = len(attribute.stores) == 1 and not attribute.class_bindings
+        is_always = scope_of(stores[0]).name == "__init__" and not tree.branches(stores[0])
+        if is_only and is_always and value in self._holding and not own_method(self._facts, value):
+            self._become_method(stores[0], value)
+        else:
+            self._dispatch_by_name(stores)
+        return Fix(f"make `{attribute.name}` a method of the class", tuple(self._edits))
+
+    def _check_other_uses(self) -> None:
+        facts, attribute = self._facts, self._attribute
+        outside = list(facts.usage.outside(attribute.cls, attribute.name))
+        for store in attribute.stores + [node for node in outside if tree.is_store(node)]:
+            values, value = facts.values.of(store), tree.value_of(store)
+            is_unknown = any(v.kind is Kind.UNKNOWN and not v.ref for v in values)
+            if has(values, Kind.MODULE) or (is_unknown and value not in self._holding):
+                raise Decline(f"{where(store)} may assign it a module, which a method would hide")
+        if attribute.by_string or attribute.is_deleted or attribute.registrations:
+            raise Decline("code asks whether the attribute exists, or removes it")
+        for read in attribute.reads + [node for node in outside if tree.is_load(node)]:
+            for alias in facts.contents.aliases(read):
+                outer = tree.parent(alias)
+                is_compared = isinstance(outer, ast.Compare) and not tree.is_none(outer.comparators[0])
+                is_inspected = tree.last_name(tree.call_taking(alias) or outer) in ("signature", "isinstance")
+                is_kept = any(not isinstance(t, ast.Name) for t in tree.targets_of(alias))
+                if is_compared or is_inspected or is_kept or tree.attribute_on(alias):
+                    raise Decline(f"{where(alias)} depends on which callable it is")
+
+    def _become_method(self, store: ast.Attribute, value: ast.expr) -> None:
+        statement = self._sole_assignment(store)
+        lifted = lift(self._facts, self._attribute, value, f"_{self._bare}")
+        if lifted.kept:
+            lines = _keeping(store, lifted)
+            template = "\n".join(f"_{i}_" for i in range(len(lines)))
+            self._edits.append(edits.replace_statement(statement, template, *lines))
+        elif len(method_holding(store).node.body) == 1:
+            self._edits.append(edits.replace_statement(statement, "pass"))
+        else:
+            self._edits.append(edits.remove(statement))
+        self._add_method(store, self._attribute.name, lifted)
+
+    def _sole_assignment(self, store: ast.Attribute) -> ast.stmt:
+        statement, value = tree.statement_of(store), tree.value_of(store)
+        if tree.parent(store) is not statement or not value or len(tree.targets_of(value)) > 1:
+            raise Decline("it is assigned together with something else")
+        return statement
+
+    def _add_method(self, store: ast.Attribute, name: str, lifted: Lifted) -> None:
+        parameters = ", ".join(filter(None, [code(store.value), lifted.signature]))
+        template = f"def {name}(_0_):\n    return _1_"
+        self._edits.append(edits.add_method(method_holding(store), template, parameters, lifted.body))
+
+    def _dispatch_by_name(self, stores: list[ast.Attribute]) -> None:
+        facts, attribute = self._facts, self._attribute
+        key = f"_{self._bare}_name"
+        dispatchers = [scope_of(binding) for binding in attribute.class_bindings]
+        if not dispatchers and unused_attribute(facts, attribute.cls, key) != key:
+            raise Decline(f"the name `{key}` is taken")
+        for store in stores:
+            self._edits += unshadow(facts, attribute, store) if self._may_be_shadowed(store) else []
+            self._store_name(store, f"{code(store.value)}.{key}")
+        if not set(dispatchers) & set(facts.classes.lineage(attribute.cls)):
+            first = self._first_store_in_file(stores)
+            me = code(first.value)
+            body = f"getattr({me}, {me}.{key})(*args, **kwargs)"
+            self._add_method(first, attribute.name, Lifted("*args, **kwargs", body))
+
+    def _may_be_shadowed(self, store: ast.Attribute) -> bool:
+        """Earlier assignments in this constructor that become names leave nothing behind."""
+        return scope_of(store).name != "__init__" or any(
+            scope_of(other) is not scope_of(store)
+            or not set(tree.alternatives(tree.value_of(other) or other)) <= self._holding
+            for other in self._attribute.stores
+            if other is not store
+        )
+
+    def _first_store_in_file(self, stores: list[ast.Attribute]) -> ast.Attribute:
+        """Where the method goes: in the highest class of this file that stores a method."""
+        lineage = self._facts.classes.lineage(self._attribute.cls)[1:]
+        above = [
+            store
+            for store in self._attribute.stores
+            if scope_of(store).owner in lineage
+            and scope_of(store).file is self._facts.file
+            and has(self._facts.values.of(store), Kind.METHOD)
+        ]
+        return min(above or stores, key=tree.start)
+
+    def _store_name(self, store: ast.Attribute, target: str) -> None:
+        value = tree.value_of(store)
+        if value is None or len(tree.targets_of(value)) > 1:
+            raise Decline("it is assigned together with something else")
+        options = tree.alternatives(value)
+        if set(options) <= self._holding and not tree.find_all(value, ast.BoolOp) or value in self._holding:
+            outer = tree.parent(store)
+            if isinstance(outer, ast.AnnAssign):
+                self._edits.append(edits.replace(outer.annotation, "str"))
+            self._edits.append(edits.replace(store, target))
+            for option in options:
+                name, kept = self._name_for(store, option, is_certain=option is value)
+                self._edits.append(edits.replace(option, f'"{name}"'))
+                self._edits += [edits.insert_before(tree.statement_of(store), "_0_", line) for line in kept]
+        elif isinstance(value, ast.IfExp) and options == [value.body, value.orelse]:
+            arms = [self._arm(store, target, option, f"_{i + 1}_") for i, option in enumerate(options)]
+            template = "if _0_:\n    {}\nelse:\n    {}".format(*(arm for arm, _ in arms))
+            holes = [hole for _, hole in arms]
+            if any("\n" in code(part) for part in [value.test, *options]):
+                raise Decline("the conditional expression spans several lines")
+            statement = self._sole_assignment(store)
+            self._edits.append(edits.replace_statement(statement, template, value.test, *holes))
+        else:
+            raise Decline("it chooses among callables in one expression")
+
+    def _arm(self, store: ast.Attribute, target: str, option: ast.expr, hole: str) -> tuple[str, ast.expr | str]:
+        if option not in self._holding:
+            return f"{code(store)} = {hole}", option
+        name, kept = self._name_for(store, option, is_certain=True)
+        return f"{hole}\n    " * bool(kept) + f'{target} = "{name}"', "; ".join(kept)
+
+    def _name_for(self, store: ast.Attribute, option: ast.expr, *, is_certain: bool) -> tuple[str, list[str]]:
+        """The method that stands for a callable, and the statements that keep what it captured."""
+        cls = self._attribute.cls
+        if method := own_method(self._facts, option):
+            return mangled(method.name, cls), []
+        self._lifted += 1
+        name = unused_attribute(self._facts, cls, f"_{self._bare}_{self._lifted}")
+        if any(scope_of(other).owner is not cls for other in self._attribute.stores):
+            name = f"_{cls.name.strip('_').lower()}{name}"
+        lifted = lift(self._facts, self._attribute, option, name)
+        if not is_certain and any(not value.isidentifier() for value in lifted.kept.values()):
+            raise Decline("it chooses among callables in one expression")
+        self._add_method(store, name, lifted)
+        return name, _keeping(store, lifted)
+
+
+def _keeping(store: ast.Attribute, lifted: Lifted) -> list[str]:
+    return [f"{code(store.value)}.{name} = {value}" for name, value in lifted.kept.items()]

@@ -1,0 +1,169 @@
+"""Lifts a lambda, partial or child's method out of a constructor, into a method of the class."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass, field
+
+from dpfix.analysis import closures, tree, variables
+from dpfix.analysis.attributes import Attribute
+from dpfix.analysis.facts import Facts
+from dpfix.analysis.names import local_definitions
+from dpfix.analysis.scopes import Function, code, file_of, function_of, is_self, scope_of
+from dpfix.analysis.value import Kind, has, only
+from dpfix.rewriting import edits
+from dpfix.rewriting.edits import Decline, brief
+from dpfix.rewriting.support import unused_attribute
+
+
+@dataclass
+class Lifted:
+    signature: str
+    """The parameters after `self`."""
+    body: str
+    """The expression that the method returns."""
+    kept: dict[str, str] = field(default_factory=dict)
+    """The attributes that keep values from construction time, each with the code of its value."""
+
+
+def lift(facts: Facts, attribute: Attribute, node: ast.expr, prefix: str) -> Lifted:
+    return _Lifter(facts, attribute, node, prefix).lift()
+
+
+class _Lifter:
+    def __init__(self, facts: Facts, attribute: Attribute, node: ast.expr, prefix: str) -> None:
+        self._facts, self._cls, self._node, self._prefix = facts, attribute.cls, node, prefix
+        self._name = attribute.name
+        self._swaps: dict[ast.AST, str] = {}
+        self._kept: dict[str, str] = {}
+        function = function_of(node)
+        if not (function and function.receiver):
+            raise Decline("it is assigned inside a nested function")
+        self._self = function.receiver.arg
+
+    def lift(self) -> Lifted:
+        node = self._node
+        if edits.has_comment(node):
+            raise Decline("the rewrite would lose a comment")
+        if any(tree.last_name(call) == "super" for call in tree.find_all(node, ast.Call)):
+            raise Decline("it goes through `super()`")
+        if isinstance(node, ast.Lambda):
+            return self._lift_lambda(node)
+        if isinstance(node, ast.Attribute):
+            self._evaluate_later(node)
+        elif isinstance(node, ast.Call) and tree.last_name(node) == "partial":
+            if local_definitions(tree.root_of(node.func)):  # type: ignore[arg-type]
+                raise Decline("`partial` is imported inside the function")
+            for argument in tree.arguments(node):
+                self._evaluate_later(argument.value if isinstance(argument, ast.Starred) else argument)
+        else:
+            raise Decline(f"`{brief(node)}` makes the callable out of dpfix's sight")
+        return Lifted("*args, **kwargs", f"{self._code(node)}(*args, **kwargs)", self._kept)
+
+    def _lift_lambda(self, node: ast.Lambda) -> Lifted:
+        defaults = [default for default in node.args.defaults + node.args.kw_defaults if default]
+        if any(tree.find_all(default, ast.Name) for default in defaults):
+            raise Decline("the lambda binds a value through a default argument")
+        if any(argument.arg == self._self for argument in tree.find_all(node.args, ast.arg)):
+            raise Decline(f"the lambda has its own `{self._self}`")
+        for name in closures.captured(node):
+            if is_self(name):
+                continue
+            bindings = scope_of(name).bindings(name.id)
+            is_rebound = any(tree.start(b) > tree.start(node) for b in bindings if not tree.is_inside(b, node))
+            if is_rebound or any(tree.share_a_loop(b, node) for b in bindings if not tree.is_inside(b, node)):
+                raise Decline(f"`{name.id}` changes after the lambda captures it")
+            self._swaps[name] = self._member(name) or self._keep(name, name.id)
+        file = file_of(node)
+        start = file.span(node).start + len("lambda")
+        header = file.text[start : file.span(node.body).start].rpartition(":")[0].strip()
+        body = self._code(node.body)
+        needs_brackets = "\n" in body and not isinstance(node.body, ast.Call | ast.List)
+        return Lifted(header, f"({body})" if needs_brackets else body, self._kept)
+
+    def _evaluate_later(self, node: ast.expr) -> None:
+        """Parts of the module are read anew on each call. Other values are kept as they were."""
+        root = tree.root_of(node)
+        names = tree.find_all(node, ast.Name)
+        if is_self(node) or not names:
+            return
+        if not self._facts.closures.is_state(node):
+            is_global = isinstance(root, ast.Name) and not any(map(local_definitions, names))
+            if not (is_global and only(self._facts.values.of(node), Kind.FUNCTION, Kind.CLASS, Kind.UNKNOWN)):
+                outer = tree.parent(node)
+                label = getattr(outer, "arg", None) or tree.last_name(node) or "argument"
+                self._swaps[node] = self._keep(node, label)
+        elif names != [root] or not isinstance(root, ast.Name):
+            raise Decline(f"`{brief(node)}` is computed once, when the callable is made")
+        elif is_self(root):
+            self._check_stable(ast.unparse(node).split(".")[1].partition("[")[0])
+        elif member := self._member(root):
+            self._swaps[root] = member
+        else:
+            raise Decline(f"`{root.id}` is not registered on the module")
+
+    def _member(self, name: ast.Name) -> str | None:
+        path = self._facts.closures.registered_as(name)
+        if path:
+            self._check_stable(path.partition(".")[0].partition("[")[0])
+            return f"{self._self}.{path}"
+        if self._facts.closures.is_state(name):
+            raise Decline(f"`{name.id}` is not registered on the module")
+        return None
+
+    def _check_stable(self, name: str) -> None:
+        """What is read on each call must be what was read once."""
+        attribute = self._facts.attribute(self._cls, name)
+        is_method = any(isinstance(binding, tree.Def) for binding in attribute.class_bindings)
+        later = [
+            store
+            for store in attribute.stores
+            if is_method
+            or not self._facts.reach.is_constructor(scope_of(store))
+            or scope_of(store).owner is not self._cls
+            or (scope_of(store) is scope_of(self._node) and tree.start(store) > tree.start(self._node))
+        ]
+        if later or attribute.is_deleted or name == self._name:
+            raise Decline(f"`{name}` is assigned again after the callable captures it")
+
+    def _keep(self, node: ast.expr, label: str) -> str:
+        values = self._facts.values.of(node)
+        if has(values, Kind.TENSOR, Kind.MODULE):
+            raise Decline(f"it also captures `{brief(node)}`, which is not registered")
+        bindings = variables.definitions(node) if isinstance(node, ast.Name) else []
+        if any(isinstance(binding, ast.alias | tree.Def | ast.ClassDef) for binding in bindings):
+            raise Decline(f"it captures `{brief(node)}`, which exists only in the constructor")
+        name = unused_attribute(self._facts, self._cls, f"{self._prefix}_{label.strip('_')}")
+        # A value that could be a module or parameter is boxed, or it would add checkpoint keys.
+        is_boxed = has(values, Kind.UNKNOWN) and not self._is_a_setting(node, bindings)
+        value = f"({code(node)},)" if is_boxed else code(node)
+        while self._kept.setdefault(name, value) != value:
+            name += "_"
+        return f"{self._self}.{name}" + "[0]" * is_boxed
+
+    def _is_a_setting(self, node: ast.expr, bindings: list[ast.AST]) -> bool:
+        function = scope_of(node)
+        if isinstance(node, ast.BinOp | ast.Compare | ast.UnaryOp):
+            return True
+        return bool(bindings) and all(
+            isinstance(binding, ast.arg)
+            and isinstance(function, Function)
+            and isinstance(default := function.default(binding), ast.Constant | ast.UnaryOp)
+            and not tree.is_none(default)
+            for binding in bindings
+        )
+
+    def _code(self, node: ast.expr) -> str:
+        file = file_of(node)
+        at, end = file.span(node)
+        pieces = []
+        for old in sorted(self._swaps, key=tree.start):
+            pieces += [file.text[at : file.span(old).start], self._swaps[old]]
+            at = file.span(old).end
+        text = "".join([*pieces, file.text[at:end]])
+        # Continuation lines move left with their statement, to the depth of a method's body.
+        function = function_of(node)
+        assert function
+        old, new = edits.indent_of(tree.statement_of(node)), edits.indent_of(function.node.body[-1])
+        has_long_string = '"""' in text or "'''" in text
+        return text if has_long_string else text.replace("\n" + old, "\n" + new)

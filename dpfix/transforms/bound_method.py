@@ -1,0 +1,155 @@
+"""A stored bound method, lambda or partial that keeps the original module.
+
+A replica copies the attribute as it is, so calling it runs the original's layers on the first
+device.
+
+Before:
+
+```python
+class Net(nn.Module):
+    def __init__(self, gated=True):
+        super().__init__()
+        self.fc = nn.Linear(4, 4)
+        self.step = self._gated if gated else self._plain
+
+    def _gated(self, x):
+        return self.fc(x).sigmoid() * x
+
+    def _plain(self, x):
+        return self.fc(x)
+
+    def forward(self, x):
+        return self.step(x)
+```
+
+After:
+
+```python
+class Net(nn.Module):
+    def __init__(self, gated=True):
+        super().__init__()
+        self.fc = nn.Linear(4, 4)
+        self._step_name = "_gated" if gated else "_plain"
+
+    def step(self, *args, **kwargs):
+        return getattr(self, self._step_name)(*args, **kwargs)
+
+    def _gated(self, x):
+        return self.fc(x).sigmoid() * x
+
+    def _plain(self, x):
+        return self.fc(x)
+
+    def forward(self, x):
+        return self.step(x)
+```
+
+A lambda, a partial or a child's method becomes a method, and the values that it captured are kept
+from construction. `self.forward = self.other` becomes a flag and a branch in `forward`, which
+TorchScript still compiles. Dicts and lists of methods, and attributes that hold a module on another
+branch, get the `_MembersByName` descriptor of `aliased-container`.
+
+It declines a closure made by a factory or a nested `def`, a callable whose captured names change
+later, and a `forward` whose replacement has another signature or hides a subclass's. A callable
+that touches no tensor yet is rewritten where that is simple, and otherwise not reported.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from functools import partial
+
+from dpfix.analysis import tree
+from dpfix.analysis.attributes import Attribute, survivors
+from dpfix.analysis.facts import Facts
+from dpfix.analysis.patches import temporary_stores
+from dpfix.analysis.value import Kind, Value, has
+from dpfix.findings import Fix
+from dpfix.rewriting import support
+from dpfix.rewriting.branching import branch_in_method
+from dpfix.rewriting.by_name import look_up_by_name
+from dpfix.rewriting.dispatch import Dispatch, is_dispatcher
+from dpfix.rewriting.edits import Decline
+from dpfix.transforms.rule import Hazard, Rule
+
+
+def check(facts: Facts, attribute: Attribute) -> Iterator[Hazard]:
+    held = {store: _held(facts, attribute, store) for store in survivors(attribute.own_stores)}
+    stores = [store for store, nodes in held.items() if nodes]
+    if stores and tree.last_name(tree.value_of(stores[0]) or stores[0]) not in ("MethodType", "__get__"):
+        stores = [store for store in stores if store not in temporary_stores(attribute.own_stores)]
+        stores = [store for store in stores if not facts.reach.runs(store)]
+        if stores and not attribute.is_managed and facts.reach.is_read(attribute):
+            nodes = [node for store in stores for node in held[store]]
+            is_benign = not any(map(facts.closures.uses_device_state, nodes))
+            yield Hazard(
+                stores,
+                f"`{attribute.name}` stays bound to the original module, "
+                "so every replica runs it with the layers on the first device",
+                "make it a method that reaches the layers through `self` when it is called",
+                partial(rewrite, facts, attribute, stores, is_benign),
+                is_benign,
+            )
+
+
+def _callables(facts: Facts, node: ast.AST) -> list[Value]:
+    return [leaf for value in facts.values.of(node) for leaf in facts.contents.leaves(value)]
+
+
+def _held(facts: Facts, attribute: Attribute, store: ast.Attribute) -> list[ast.expr]:
+    values = _callables(facts, store)
+    found = [node for value in values for node in facts.closures.held(value)]
+    if found and any(value.is_container for value in facts.values.of(store)):
+        return [] if facts.ownership.holdings(attribute) else found
+    # A wrapper such as torch.compile(self.step) keeps the method that it is given.
+    call = tree.value_of(store)
+    is_opaque = not found and all(v.kind in (Kind.UNKNOWN, Kind.FUNCTION) for v in values)
+    if is_opaque and isinstance(call, ast.Call) and call.args and not tree.last_name(call)[:1].isupper():
+        methods = [value for value in facts.values.of(call.args[0]) if value.kind is Kind.METHOD]
+        if methods and (attribute.name == "forward" or any(map(tree.call_of, attribute.reads))):
+            return [node for method in methods for node in facts.closures.held(method)]
+    return found
+
+
+def rewrite(facts: Facts, attribute: Attribute, stores: list[ast.Attribute], is_benign: bool) -> Fix:
+    if attribute.name == "forward" or any(
+        isinstance(binding, tree.Def) and not is_dispatcher(binding)
+        for binding in attribute.class_bindings
+    ):
+        return branch_in_method(facts, attribute, stores)
+    try:
+        return _dispatch(facts, attribute, stores)
+    except Decline:
+        values = [value for store in stores for value in _callables(facts, store)]
+        holding = [value for value in values if facts.closures.held(value)]
+        if is_benign or not holding or not all(is_rebindable(facts, value) for value in holding):
+            raise
+    return look_up_by_name(facts, attribute, support.MEMBERS)
+
+
+def _dispatch(facts: Facts, attribute: Attribute, stores: list[ast.Attribute]) -> Fix:
+    if not all(map(is_dispatcher, attribute.class_bindings)):
+        raise Decline(f"the class already defines `{attribute.name}`")
+    if any(value.is_container for store in stores for value in facts.values.of(store)):
+        raise Decline("the container holds a lambda or partial")
+    holding = {
+        option
+        for store in attribute.own_stores
+        for option in tree.alternatives(tree.value_of(store) or store)
+        if any(map(facts.closures.held, facts.values.of(option)))
+        or (store in stores and isinstance(option, ast.Call) and has(facts.values.of(option), Kind.UNKNOWN))
+    }
+    return Dispatch(facts, attribute, holding).plan(stores)
+
+
+def is_rebindable(facts: Facts, value: Value) -> bool:
+    """A plain method of the module or of a registered child."""
+    if value.kind is not Kind.METHOD or not isinstance(value.node, ast.Attribute):
+        return False
+    owner = value.node.value
+    is_registered = facts.closures.registered_as(owner) is not None
+    return is_registered or all(v.is_member for v in facts.values.of(owner))
+
+
+RULE = Rule(__name__, __doc__, check_attribute=check)

@@ -1,0 +1,96 @@
+"""A parameter that is converted after it is made, as in `nn.Parameter(t).to(device)`.
+
+A real conversion returns a plain tensor, which is never registered, trained or replicated.
+
+Before:
+
+```python
+class Net(nn.Module):
+    def __init__(self, device):
+        super().__init__()
+        self.scale = nn.Parameter(torch.ones(4)).to(device)
+
+    def forward(self, x):
+        return x * self.scale
+```
+
+After:
+
+```python
+class Net(nn.Module):
+    def __init__(self, device):
+        super().__init__()
+        self.scale = nn.Parameter(torch.ones(4).to(device))
+
+    def forward(self, x):
+        return x * self.scale
+```
+
+The parameter now trains and adds a checkpoint key: load older checkpoints with `strict=False`.
+
+It declines when other code assigns a plain tensor to the attribute, which a parameter forbids.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from functools import partial
+
+from dpfix.analysis import tree
+from dpfix.analysis.attributes import Attribute
+from dpfix.analysis.facts import Facts
+from dpfix.analysis.scopes import file_of
+from dpfix.analysis.tensors import converted_parameter
+from dpfix.analysis.value import Kind
+from dpfix.findings import Fix
+from dpfix.rewriting import edits
+from dpfix.rewriting.edits import Decline, where
+from dpfix.rewriting.registering import precedes_super_init
+from dpfix.transforms.rule import Hazard, Rule
+
+
+def check(facts: Facts, attribute: Attribute) -> Iterator[Hazard]:
+    stores = [store for store in attribute.own_stores if _conversions(facts, store)]
+    if stores and not attribute.registrations and facts.reach.is_read(attribute):
+        yield Hazard(
+            stores,
+            f"converting the parameter makes `{attribute.name}` a plain tensor, "
+            "which is not trained and stays on the first device",
+            "convert the data first: `nn.Parameter(t.to(device))`",
+            partial(rewrite, facts, attribute, stores),
+        )
+
+
+def _conversions(facts: Facts, store: ast.Attribute) -> list[ast.AST]:
+    made = [value.node for value in facts.values.of(store) if value.kind is Kind.TENSOR]
+    return [node for node in made if converted_parameter(facts, node)]
+
+
+def rewrite(facts: Facts, attribute: Attribute, stores: list[ast.Attribute]) -> Fix:
+    outside = facts.usage.outside(attribute.cls, attribute.name)
+    for node in [*attribute.mentions, *outside]:
+        values = [v for v in facts.values.of(node) if not converted_parameter(facts, v.node)]
+        is_plain = not all(value.kind is Kind.PARAMETER or value.is_none for value in values)
+        if tree.is_augmented(node) or (tree.is_store(node) and is_plain):
+            raise Decline(f"{where(node)} assigns it a plain tensor, which a parameter forbids")
+    if attribute.class_bindings or any(map(precedes_super_init, stores)):
+        raise Decline("PyTorch could not register a parameter under that name at that point")
+    if any(map(facts.reach.runs, stores)):
+        raise Decline("it is made anew while the model runs")
+    changes = []
+    for node in (node for store in stores for node in _conversions(facts, store)):
+        made = converted_parameter(facts, node)
+        if not (isinstance(made, ast.Call) and tree.is_inside(made, node) and file_of(node) is facts.file):
+            raise Decline("the parameter is made in one place and converted in another")
+        data = made.args[0] if made.args else tree.keyword(made, "data")
+        suffix = facts.file.text[facts.file.span(made).end : facts.file.span(node).end]
+        if data is None or not suffix.lstrip().startswith(".") or "#" in suffix:
+            raise Decline("the conversion cannot be moved as it is written")
+        is_atom = isinstance(data, ast.Name | ast.Attribute | ast.Call | ast.Subscript)
+        changes.append(edits.replace(node, "_0_", made))
+        changes.append(edits.replace(data, "_0_._1_" if is_atom else "(_0_)._1_", data, suffix.lstrip()[1:]))
+    return Fix("convert the data before making the parameter", tuple(changes), (str(attribute),))
+
+
+RULE = Rule(__name__, __doc__, check_attribute=check)

@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import Protocol
 
 from dpfix.errors import SourceError
+from dpfix.sources import limits
 from dpfix.sources.discovery import Target
 from dpfix.sources.script import Place, Script
 
-MAX_CODE_MB = 5
-MAX_NOTEBOOK_MB = 200
 CHANGED = "the file has changed since it was read. Run dpfix again"
 
 
@@ -38,14 +37,14 @@ class Reader:
     def text(self, path: str | Path) -> str:
         path = os.fspath(path)
         if path not in self._texts:
-            self._texts[path] = Script(_read(path, MAX_CODE_MB)).text
+            self._texts[path] = Script(_read(path, limits.CODE_MB)).text
         return self._texts[path]
 
     def document(self, target: Target) -> Document:
-        limit = MAX_NOTEBOOK_MB if target.is_notebook else MAX_CODE_MB
+        limit = limits.NOTEBOOK_MB if target.is_notebook else limits.CODE_MB
         data = _read(target.path, limit) if target.data is None else target.data
         document = parse_document(target, data)
-        _check_size(len(document.text), MAX_CODE_MB)
+        limits.check_size(len(document.text), limits.CODE_MB)
         if target.data is None and self._texts.get(target.path, document.text) != document.text:
             raise SourceError(CHANGED)
         return document
@@ -69,11 +68,6 @@ def _read(path: str, limit_mb: int) -> bytes:
     status = os.stat(path)
     if not stat.S_ISREG(status.st_mode):
         raise SourceError("is not a regular file")
-    _check_size(status.st_size, limit_mb)
+    limits.check_size(status.st_size, limit_mb)
     with open(path, "rb", buffering=0) as file:
         return file.readall()
-
-
-def _check_size(size: int, limit_mb: int) -> None:
-    if size > limit_mb * 1_000_000:
-        raise SourceError(f"is larger than the limit of {limit_mb} MB")

@@ -6,6 +6,7 @@ import tokenize
 from typing import NamedTuple
 
 from dpfix.errors import SourceError
+from dpfix.sources.limits import check_depth
 
 
 class Place(NamedTuple):
@@ -27,6 +28,7 @@ class Script:
                 f"cannot be decoded ({error}). Save it as UTF-8, or declare its encoding in a "
                 "first line such as `# coding: latin-1`"
             ) from error
+        check_depth(text)
         self.text = text if text.endswith("\n") or not text else text + "\n"
 
     def place(self, line: int) -> Place:

@@ -1,0 +1,107 @@
+"""Options from `[tool.dpfix]` and from the command line, checked and merged."""
+
+import os
+import sys
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from dpfix.errors import UsageError
+from dpfix.settings import Settings
+from dpfix.sources.discovery import Exclusion
+from dpfix.sources.paths import ancestors, holds, shown
+
+_LISTS = ("select", "ignore", "exclude", "entry")
+_KEYS = (*_LISTS, "jobs", "registered-lists")
+
+
+class Config(NamedTuple):
+    settings: Settings
+    exclusions: list[Exclusion]
+    jobs: int | None
+
+
+def load(folder: str, options: Mapping[str, object]) -> Config:
+    """The configuration nearest to `folder`, under `options`, which has the same keys."""
+    stored: dict[str, Any] = {}
+    for above in ancestors(folder):
+        path = os.path.join(above, "pyproject.toml")
+        try:
+            table = _table(path)
+            stored = _checked(table or {})
+        except (OSError, ValueError) as error:
+            raise UsageError(f"{shown(path, os.getcwd())}: {error}") from error
+        if table is not None or holds(above, ".git"):
+            break
+    return merge(options, stored, above)
+
+
+def merge(options: Mapping[str, object], stored: Mapping[str, Any], home: str) -> Config:
+    """`stored` comes from the folder `home`. An option of None is not given."""
+    given = _checked({key: value for key, value in options.items() if value is not None})
+    merged = {**stored, **given}
+    # Rules selected on the command line run even if the file ignores them.
+    disabled = {*given.get("ignore", ()), *(() if "select" in given else stored.get("ignore", ()))}
+    if "select" in merged:
+        disabled.update(set(rule_names()).difference(merged["select"]))
+    settings = Settings(
+        disabled=frozenset(disabled),
+        entry=frozenset([*stored.get("entry", ()), *given.get("entry", ())]),
+        registered_lists=merged.get("registered-lists", Settings.registered_lists),
+        shortcuts=os.environ.get("DPFIX_SHORTCUTS") != "0",
+    )
+    exclusions = [Exclusion(pattern, home) for pattern in stored.get("exclude", ())]
+    exclusions += [Exclusion(pattern, os.getcwd()) for pattern in given.get("exclude", ())]
+    return Config(settings, exclusions, merged.get("jobs"))
+
+
+def rule_names() -> Collection[str]:
+    from dpfix.transforms import RULES
+
+    return RULES.keys()
+
+
+def require_known(kind: str, name: str, known: Iterable[str]) -> None:
+    choices = list(known)
+    if name not in choices:
+        from difflib import get_close_matches
+
+        nearest = get_close_matches(name.lower(), choices, n=1, cutoff=0.5)
+        hint = f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from {', '.join(choices)}"
+        raise UsageError(f"unknown {kind} '{name}'. {hint}")
+
+
+def _table(path: str) -> dict[str, Any] | None:
+    data = Path(path).read_bytes() if os.path.isfile(path) else b""
+    if b"dpfix" not in data:
+        return None
+    if sys.version_info >= (3, 11):
+        import tomllib
+    else:
+        import tomli as tomllib
+
+    tools = tomllib.loads(data.decode("utf-8-sig")).get("tool")
+    table = tools.get("dpfix") if isinstance(tools, dict) else None
+    if table is not None and not isinstance(table, dict):
+        raise UsageError("tool.dpfix must be a table")
+    return table
+
+
+def _checked(table: dict[str, Any]) -> dict[str, Any]:
+    for key, value in table.items():
+        require_known("key", key, _KEYS)
+        if key in _LISTS and not (
+            isinstance(value, list | tuple | set | frozenset)
+            and all(isinstance(item, str) for item in value)
+        ):
+            raise UsageError(f"{key} must be a list of strings, not {value!r}")
+        if key in ("select", "ignore"):
+            for name in value:
+                require_known("rule", name, rule_names())
+        elif key == "entry" and not all(name.isidentifier() for name in value):
+            raise UsageError(f"entry takes plain method names such as 'generate', not {value!r}")
+        elif key == "jobs" and not (type(value) is int and value > 0):
+            raise UsageError(f"jobs must be a whole number from 1, not {value!r}")
+        elif key == "registered-lists":
+            require_known("registered-lists value", str(value), ("by-name", "module-list"))
+    return table

@@ -1,0 +1,54 @@
+"""What became of one file: the engine's result, small enough to send between processes."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from dpfix.findings import Finding
+from dpfix.sources.discovery import Target
+from dpfix.sources.reading import Document
+
+_EXCERPT_LINES = 4
+
+
+class Site(NamedTuple):
+    """A finding where the user sees it. In a notebook, lines count within the cell."""
+
+    path: str
+    cell: int | None
+    line: int
+    end_line: int
+    finding: Finding
+    excerpt: tuple[str, ...]
+    """The first few lines of the finding's code."""
+
+
+class Change(NamedTuple):
+    before: bytes
+    after: bytes
+    encoding: str
+    fixed: tuple[Finding, ...]
+    is_generated: bool
+
+
+class Outcome(NamedTuple):
+    target: Target
+    found: tuple[Site, ...] = ()
+    left: tuple[Site, ...] = ()
+    """What is still wrong once `change` is made."""
+    change: Change | None = None
+    fault: str = ""
+    """Why the file could not be processed."""
+
+    def failed(self, fault: str) -> "Outcome":
+        return Outcome(self.target, self.found, self.found, None, fault)
+
+
+def locate(name: str, document: Document, findings: Iterable[Finding]) -> tuple[Site, ...]:
+    lines = document.text.split("\n")
+    sites = []
+    for finding in findings:
+        cell, line = document.place(finding.line)
+        excerpt = tuple(lines[finding.line - 1 : finding.end_line][:_EXCERPT_LINES])
+        end_line = line + finding.end_line - finding.line
+        sites.append(Site(name, cell, line, end_line, finding, excerpt))
+    return tuple(sites)

@@ -1,0 +1,26 @@
+"""Printing the findings that are left, in the format asked for."""
+
+from collections.abc import Sequence
+
+from dpfix.outcomes import Outcome
+from dpfix.report import text
+from dpfix.report.streams import Stream
+
+
+def print_findings(outcomes: Sequence[Outcome], output_format: str, stream: Stream) -> None:
+    sites = [site for outcome in outcomes for site in outcome.left]
+    if output_format == "full":
+        lines = [line for site in sites for line in text.full(site, stream)]
+    elif output_format == "concise":
+        lines = [text.concise(site, stream) for site in sites]
+    else:
+        from dpfix.report import machine
+
+        if output_format == "github":
+            lines = [machine.github(site) for site in sites]
+        elif output_format == "json":
+            lines = [machine.as_json(sites)]
+        else:
+            lines = [machine.sarif(sites, [outcome for outcome in outcomes if outcome.fault])]
+    if lines:
+        stream.line("\n".join(lines))

@@ -1,0 +1,58 @@
+"""The end of a run: faults, what a maintainer must know about the rewrites, and the counts."""
+
+from collections.abc import Sequence
+
+from dpfix.engine import Mode
+from dpfix.outcomes import Outcome
+from dpfix.report.streams import Stream
+
+
+def print_summary(
+    outcomes: Sequence[Outcome], skipped_links: Sequence[str], mode: Mode, stream: Stream
+) -> None:
+    adds_keys: dict[str, None] = {}
+    for outcome in outcomes:
+        fixed = outcome.change.fixed if outcome.change else ()
+        for finding in [site.finding for site in outcome.found] if mode == "check" else fixed:
+            for attribute in finding.fix.adds_keys if finding.fix else ():
+                adds_keys[f"{outcome.target.name}: {attribute}"] = None
+    notes = {
+        "These links were not followed. Name one on the command line to process it:": skipped_links,
+        f"Rewriting these attributes {'adds' if mode == 'apply' else 'would add'} checkpoint keys. "
+        "Older checkpoints need strict=False, and older optimiser states do not load:": adds_keys,
+        "These files are marked as generated. Make the same change in their sources:": [
+            o.target.name for o in outcomes if o.change and o.change.is_generated
+        ],
+    }
+    for title, items in notes.items():
+        if items:
+            stream.line(stream.style(title, "yellow"))
+            stream.line("\n".join(f"  {stream.style(item)}" for item in items))
+    for outcome in outcomes:
+        if outcome.fault:
+            stream.error(f"{outcome.target.name}: {outcome.fault}")
+    stream.line(stream.style(_counts(outcomes, mode), "bold"))
+
+
+def _counts(outcomes: Sequence[Outcome], mode: Mode) -> str:
+    if not outcomes:
+        return "No Python files or notebooks found."
+    failed = sum(bool(outcome.fault) for outcome in outcomes)
+    left = [site.finding for outcome in outcomes for site in outcome.left]
+    if mode == "check":
+        fixable = sum(finding.fixable for finding in left)
+        result = _plural(len(left), "finding") if left else "no findings"
+        if left:
+            result += f", {fixable} can be rewritten by `dpfix apply`, {len(left) - fixable} left"
+    else:
+        changes = [outcome.change for outcome in outcomes if outcome.change]
+        fixed = _plural(sum(len(change.fixed) for change in changes), "finding")
+        verb = "rewritten" if mode == "apply" else "would be rewritten"
+        where = f" in {_plural(len(changes), 'file')}" if changes else ""
+        result = f"{fixed} {verb}{where}, {len(left)} left"
+    faults = f" {_plural(failed, 'file')} could not be processed." if failed else ""
+    return f"Checked {_plural(len(outcomes), 'file')}: {result}.{faults}"
+
+
+def _plural(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"

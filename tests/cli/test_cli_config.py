@@ -1,0 +1,103 @@
+import pytest
+from workspace import CONTAINER, LOOKUP, LOOKUP_FIXED, LOST_STATE
+
+ALIASED = CONTAINER.replace(
+    "self.layers = [nn.Linear(4, 4) for _ in range(2)]",
+    "self.a = nn.Linear(4, 4)\n        self.b = nn.Linear(4, 4)\n"
+    "        self.layers = [self.a, self.b]",
+)
+
+
+@pytest.fixture
+def three(ws):
+    ws.write({"a.py": LOOKUP, "b.py": CONTAINER, "c.py": LOST_STATE})
+    return ws
+
+
+def test_select_and_ignore(three):
+    assert three.reported(".", "--select=lost-state,parameter-lookup") == ["a.py", "c.py"]
+    assert three.reported(".", "--ignore=lost-state", "--ignore=module-container") == ["a.py"]
+    three.run("apply", ".", "--select=parameter-lookup", status=0)
+    assert (three.read("a.py"), three.read("b.py")) == (LOOKUP_FIXED, CONTAINER)
+
+
+def test_command_line_over_file(three):
+    three.write({"pyproject.toml": '[tool.dpfix]\nignore = ["lost-state"]\njobs = 2\n'})
+    assert three.reported(".") == ["a.py", "b.py"]
+    assert three.reported(".", "--ignore=module-container") == ["a.py"]
+    assert three.reported(".", "--select=lost-state") == ["c.py"]
+
+
+def test_file_is_found_above_the_paths(ws):
+    ws.write(
+        {
+            "repo/pyproject.toml": '[tool.dpfix]\nexclude = ["pkg/old"]\nselect = ["lost-state"]\n',
+            "repo/pkg/pyproject.toml": "[tool.other]\n",
+            "repo/pkg/new.py": LOST_STATE + LOOKUP,
+            "repo/pkg/old/net.py": LOST_STATE,
+        }
+    )
+    assert ws.reported("repo/pkg") == ["repo/pkg/new.py"]
+
+
+def test_entry(ws):
+    ws.write({"net.py": LOOKUP.replace("forward", "generate")})
+    assert ws.reported(".") == []
+    assert ws.reported(".", "--entry=generate") == ["net.py"]
+    ws.write({"pyproject.toml": '[tool.dpfix]\nentry = ["generate"]\n'})
+    assert ws.reported(".") == ["net.py"]
+
+
+def test_registered_lists(ws):
+    ws.write(
+        {"net.py": ALIASED, "pyproject.toml": '[tool.dpfix]\nregistered-lists = "module-list"'}
+    )
+    assert "nn.ModuleList(" in ws.run("apply", "--diff", ".").out
+    by_name = ws.run("apply", "--diff", ".", "--registered-lists=by-name").out
+    assert by_name and "nn.ModuleList(" not in by_name
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("exlude = []", "unknown key 'exlude'. Did you mean 'exclude'?"),
+        ('registered_lists = "by-name"', "Did you mean 'registered-lists'?"),
+        ('ignore = ["lost_state"]', "unknown rule 'lost_state'. Did you mean 'lost-state'?"),
+        ('registered-lists = "modulelist"', "Did you mean 'module-list'?"),
+        ('entry = "generate"', "entry must be a list of strings"),
+        ('entry = ["Net.generate"]', "plain method names"),
+        ("jobs = true", "jobs must be a whole number"),
+        ("jobs = ", "line 2"),
+    ],
+)
+def test_wrong_configuration(ws, line, message):
+    ws.write({"pyproject.toml": f"[tool.dpfix]\n{line}\n", "net.py": LOOKUP})
+    error = ws.run("apply", ".", status=2).err
+    assert "pyproject.toml: " in error and message in error
+    assert ws.read("net.py") == LOOKUP
+
+
+def test_wrong_options(ws):
+    assert "Did you mean 'bound-method'?" in ws.run("check", ".", "--select=bound", status=2).err
+    assert "jobs must be" in ws.run("check", ".", "--jobs=0", status=2).err
+
+
+def test_suppression_comments(ws):
+    def commented(comment):
+        return LOOKUP.replace(".device)", f".device)  # dpfix: {comment}")
+
+    quiet = {
+        "line.py": commented("ignore"),
+        "rule.py": commented("ignore[lost-state, parameter-lookup]"),
+        "file.py": "# dpfix: ignore-file\n" + LOOKUP,
+        "file_rule.py": "# dpfix: ignore-file[parameter-lookup]\n" + LOOKUP,
+    }
+    loud = {
+        "other_file_rule.py": "# dpfix: ignore-file[lost-state]\n" + LOOKUP,
+        "other_rule.py": commented("ignore[lost-state]"),
+        "string.py": 'HELP = "# dpfix: ignore-file"\n' + LOOKUP,
+    }
+    ws.write(quiet | loud)
+    assert ws.reported(".") == list(loud)
+    ws.run("apply", ".", status=0)
+    assert {name: ws.read(name) for name in quiet} == quiet

@@ -1,0 +1,82 @@
+"""Files as people save them get the same rewrite and keep their form."""
+
+import codecs
+import itertools
+import stat
+
+import pytest
+from workspace import LOOKUP, LOOKUP_FIXED, METHOD, Workspace
+
+
+def declared(encoding, comment):
+    return lambda text: f"# coding: {encoding}\n# {comment}\n{text}".encode(encoding)
+
+
+FORMS = {
+    "plain.py": str.encode,
+    "crlf.py": lambda text: text.replace("\n", "\r\n").encode(),
+    "cr.py": lambda text: text.replace("\n", "\r").encode(),
+    "crlf_class.py": lambda text: text.replace("\n", "\r\n").replace("\r\n", "\n", 2).encode(),
+    "bom.py": lambda text: codecs.BOM_UTF8 + text.encode(),
+    "latin1.py": declared("latin-1", "café"),
+    "gbk.py": declared("gbk", "模型"),
+    # Decoding and encoding again would change these two bytes.
+    "cp932.py": lambda text: b"# coding: cp932\n# \x87\x90\n" + text.encode(),
+    "tabs.py": lambda text: text.replace("    ", "\t").encode(),
+    "two_spaces.py": lambda text: text.replace("    ", "  ").encode(),
+    "form_feed.py": lambda text: ("\f\n" + text.replace("\nclass", "\f\nclass")).encode(),
+    "separators.py": lambda text: ("# \u2028 \x85 \x1c\n" + text).encode(),
+    "open_end.py": lambda text: text.rstrip("\n").encode(),
+    "crlf_open_end.py": lambda text: text.rstrip("\n").replace("\n", "\r\n").encode(),
+    "模型 dir/réseau.py": lambda text: text.replace("out", "résultat_値").encode(),
+    'odd "name"\t\\.py': str.encode,
+}
+SOURCE = METHOD + "\n\n" + LOOKUP
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    """The files after `apply`, and after `git apply` of the diff."""
+    applied, patched = (Workspace(tmp_path_factory.mktemp("forms")) for _ in range(2))
+    for ws in (applied, patched):
+        ws.write({name: form(SOURCE) for name, form in FORMS.items()})
+    applied.run("apply", ".", status=0)
+    patched.git("init", "-q")
+    patched.git("apply", "--whitespace=nowarn", stdin=patched.run("apply", "--diff", ".").stdout)
+    return applied.snapshot(), patched.snapshot()
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_same_rewrite_in_the_same_form(results, name):
+    applied, patched = results
+    fixed = applied["plain.py"].decode()
+    assert fixed.endswith(LOOKUP_FIXED) and fixed.count("\n") > SOURCE.count("\n")
+    assert applied[name] == FORMS[name](fixed)
+    assert patched[name] == applied[name]
+
+
+def test_each_line_keeps_its_own_ending(ws):
+    def mixed(text):
+        endings = itertools.cycle(["\n", "\r\n", "\r\n"])
+        return "".join(line + next(endings) for line in text.splitlines())
+
+    ws.write({"net.py": mixed(LOOKUP)})
+    ws.run("apply", ".", status=0)
+    assert ws.read("net.py") == mixed(LOOKUP_FIXED)
+
+
+def test_permissions_are_kept(ws):
+    ws.write({"net.py": LOOKUP})
+    (ws.root / "net.py").chmod(0o750)
+    ws.run("apply", ".", status=0)
+    assert stat.S_IMODE((ws.root / "net.py").stat().st_mode) == 0o750
+    assert ws.snapshot() == {"net.py": LOOKUP_FIXED.encode()}
+
+
+def test_diff_applies_from_a_subfolder_and_for_another_repository(ws):
+    ws.write({"repo/pkg/a.py": LOOKUP, "repo/pkg/b.py": LOOKUP, "away/empty.py": ""})
+    ws.git("init", "-q", cwd="repo")
+    ws.git("apply", stdin=ws.run("apply", "--diff", "a.py", cwd="repo/pkg").stdout, cwd="repo/pkg")
+    assert (ws.read("repo/pkg/a.py"), ws.read("repo/pkg/b.py")) == (LOOKUP_FIXED, LOOKUP)
+    ws.git("apply", stdin=ws.run("apply", "--diff", "../repo", cwd="away").stdout, cwd="repo")
+    assert ws.read("repo/pkg/b.py") == LOOKUP_FIXED

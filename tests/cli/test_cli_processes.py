@@ -1,0 +1,81 @@
+"""The pool, and runs that are cut short."""
+
+import pytest
+from workspace import CONTAINER, EVERY_RUN_IS_LARGE, LOOKUP, LOOKUP_FIXED, LOST_STATE
+
+NAMES = [f"net{n:02}.py" for n in range(20)]
+
+
+def in_worker_on(name, action):
+    return f"""{EVERY_RUN_IS_LARGE}
+import os, signal, dpfix.core
+find = dpfix.core.find
+def sabotaged(corpus, path, *args, **kwargs):
+    if path.name == {name!r}:
+        {action}
+    return find(corpus, path, *args, **kwargs)
+dpfix.core.find = sabotaged
+"""
+
+
+def assert_only_left(ws, left):
+    """Those files are as they were, the others are rewritten, and a rerun finishes the job."""
+    assert ws.snapshot() == {n: (LOOKUP if n in left else LOOKUP_FIXED).encode() for n in NAMES}
+    ws.run("apply", ".", status=0)
+    assert ws.snapshot() == dict.fromkeys(NAMES, LOOKUP_FIXED.encode())
+
+
+@pytest.fixture
+def zoo(ws):
+    ws.write(dict.fromkeys(NAMES, LOOKUP))
+    return ws
+
+
+def test_output_is_the_same_for_any_jobs_and_without_shortcuts(zoo):
+    zoo.write({"a.py": CONTAINER, "b.py": LOST_STATE, "big.py": "# padding\n" * 120_000})
+    spawn = "import multiprocessing\nmultiprocessing.set_start_method('spawn')"
+    runs = [
+        zoo.run("apply", "--diff", ".", f"--jobs={jobs}", prelude=prelude, status=1)
+        for jobs, prelude in [(1, ""), (3, ""), (2, spawn)]
+    ]
+    zoo.env["DPFIX_SHORTCUTS"] = "0"
+    runs.append(zoo.run("apply", "--diff", ".", status=1))
+    assert len({(run.stdout, run.stderr) for run in runs}) == 1
+    assert runs[0].out.count("+++ ") == len(NAMES) + 1
+
+
+def test_large_run_still_parses_named_files_whole(ws):
+    ws.write({"named.py": "print 'hello'\n", "pkg/net.py": LOOKUP})
+    error = ws.run("check", "named.py", "pkg", prelude=EVERY_RUN_IS_LARGE, status=2).err
+    assert "named.py: syntax error" in error
+
+
+def test_killed_worker_loses_only_its_file(zoo):
+    prelude = in_worker_on("net01.py", "os.kill(os.getpid(), signal.SIGKILL)")
+    error = zoo.run("apply", ".", "--jobs=2", prelude=prelude, status=2).err
+    assert "net01.py: the worker process on this file was killed by signal 9" in error
+    assert_only_left(zoo, ["net01.py"])
+
+
+def test_ctrl_c_during_the_analysis(zoo):
+    prelude = in_worker_on("net09.py", "os.kill(os.getppid(), signal.SIGINT); signal.pause()")
+    assert "Interrupted" in zoo.run("apply", ".", "--jobs=2", prelude=prelude, status=130).err
+    assert_only_left(zoo, NAMES)
+
+
+def test_workers_end_with_a_killed_parent(zoo):
+    """The run returns only once every process has closed its output."""
+    prelude = in_worker_on("net09.py", "os.kill(os.getppid(), signal.SIGKILL)")
+    zoo.run("apply", ".", "--jobs=3", prelude=prelude, status=-9)
+    assert_only_left(zoo, NAMES)
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+def test_interrupt_in_the_middle_of_a_write(zoo, name):
+    prelude = f"""
+import os, signal
+calls = []
+os.fsync = lambda _: calls.append(1) or len(calls) < 4 or signal.raise_signal(signal.{name})
+"""
+    zoo.run("apply", ".", prelude=prelude, status=130)
+    assert_only_left(zoo, NAMES[3:])

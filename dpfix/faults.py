@@ -25,7 +25,8 @@ def describe(error: Exception, place: Callable[[int], Place] | None = None) -> s
     if isinstance(error, SyntaxError):
         cell, line = place(error.lineno) if place and error.lineno else (None, error.lineno)
         where = (f" in cell {cell}" if cell else "") + (f" at line {line}" if line else "")
-        return f"syntax error{where}: {error.msg.rstrip('.?')}. {_syntax_advice(error)}"
+        cause = error.msg.partition(". Did you mean")[0].rstrip(".?")
+        return f"syntax error{where}: {cause}. {_syntax_advice(error)}"
     return f"internal error: {type(error).__name__}: {error}"
 
 

@@ -1,7 +1,7 @@
 """Worker processes that take chunks of a list.
 
 The standard pools hang or give up when a worker is killed. This one loses only the item that the
-worker was on.
+worker was on. It also replaces a worker that has grown large, which frees its syntax trees at once.
 """
 
 import gc
@@ -18,6 +18,9 @@ from typing import Any, TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+MEMORY_MB = 400
+"""A worker is replaced once it has passed this size and has itself grown by `GROWTH_MB`."""
+GROWTH_MB = 100
 _LONGEST_CHUNK = 64
 
 
@@ -50,7 +53,7 @@ def run(
             for connection in wait(list(workers)):
                 worker = workers[connection]
                 try:
-                    results = worker.connection.recv()
+                    results, is_full = worker.connection.recv()
                 except (EOFError, OSError):
                     del workers[connection]
                     how = worker.stop()
@@ -58,10 +61,15 @@ def run(
                         idle.remove(worker)
                         continue
                     results = [lost(items[worker.current.value], how)]
-                    if rest := [index for index in worker.chunk if index != worker.current.value]:
-                        chunks.appendleft(rest)
+                    rest = [index for index in worker.chunk if index != worker.current.value]
                 else:
-                    idle.append(worker)
+                    rest = worker.chunk[len(results) :]
+                    if is_full:
+                        workers.pop(connection).stop()
+                    else:
+                        idle.append(worker)
+                if rest:
+                    chunks.appendleft(rest)
                 yield from results
     finally:
         for worker in workers.values():
@@ -104,13 +112,25 @@ def _serve(
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     gc.disable()
+    limit = max(MEMORY_MB, _peak_mb() + GROWTH_MB)
     with suppress(EOFError, OSError):
         while True:
             results = []
             for index in connection.recv():
                 current.value = index
                 results.append(task(items[index]))
-            connection.send(results)
+                if _peak_mb() >= limit:
+                    break
+            connection.send((results, _peak_mb() >= limit))
+
+
+def _peak_mb() -> float:
+    if sys.platform == "win32":
+        return 0
+    import resource
+
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 def _chunks(sizes: Sequence[int], jobs: int) -> Iterator[list[int]]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from dpfix.sources.paths import beneath, shown
+from dpfix.sources.paths import beneath, is_notebook, shown
 from dpfix.sources.patterns import Patterns
 from dpfix.sources.surroundings import surrounding_tree
 from dpfix.sources.tree import Tree, walk
@@ -31,7 +31,7 @@ class Target(NamedTuple):
 
     @property
     def is_notebook(self) -> bool:
-        return self.path.endswith(".ipynb")
+        return is_notebook(self.path)
 
 
 class Project(NamedTuple):
@@ -90,7 +90,7 @@ def _consulted(files: set[str], walk_tree: Callable[[str], Tree]) -> list[str]:
     trees = [walk_tree(root) for root in set(roots.values()) if root]
     trees += [walk(folder, recursive=False) for folder, root in roots.items() if not root]
     everything = files.union(*(tree.files for tree in trees))
-    return sorted(path for path in everything if not path.endswith(".ipynb"))
+    return sorted(path for path in everything if not is_notebook(path))
 
 
 def _is_covered(link: str, targets: dict[str, Target]) -> bool:

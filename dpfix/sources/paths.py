@@ -25,6 +25,10 @@ def shown(path: str, cwd: str) -> str:
     return "." if path == cwd else beneath(path, cwd) or path
 
 
+def is_notebook(path: str) -> bool:
+    return path.lower().endswith(".ipynb")
+
+
 def holds(folder: str, *names: str) -> bool:
     return any(os.path.exists(os.path.join(folder, name)) for name in names)
 

@@ -39,7 +39,7 @@ def walk(root: str, *, recursive: bool = True) -> Tree:
         if ".gitignore" in entries:
             layers += gitignore(folder, root)
         for name, entry in entries.items():
-            is_source = name.endswith((".py", ".ipynb"))
+            is_source = name.lower().endswith((".py", ".ipynb"))
             if name.startswith("."):
                 continue
             if entry.is_symlink():

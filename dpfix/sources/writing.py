@@ -14,7 +14,7 @@ def replace(path: str, before: bytes, after: bytes) -> None:
     status = os.stat(path)
     # The mode counts for root too, and a rename would get past it for anyone.
     if not status.st_mode & 0o222 or not os.access(path, os.W_OK):
-        raise SourceError("the file is read-only")
+        raise SourceError("the file is read-only. Make it writable and run dpfix again")
     temporary = os.path.join(os.path.dirname(path), f".dpfix-{os.urandom(6).hex()}.tmp")
     try:
         with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:

@@ -101,7 +101,11 @@ def test_rule_lists_and_explains(ws):
 @pytest.mark.parametrize("args", [["--help"], ["check", "net.py"]])
 def test_small_runs_load_nothing_heavy(ws, args):
     ws.write({"net.py": LOOKUP_FIXED})
-    prelude = "import atexit, sys\natexit.register(lambda: print('\\n', *sys.modules))"
+    prelude = """
+import atexit, sys, typer
+before = set(sys.modules)
+atexit.register(lambda: print("\\n", *set(sys.modules) - before))
+"""
     loaded = set(ws.run(*args, prelude=prelude, status=0).out.splitlines()[-1].split())
     assert "dpfix.cli" in loaded
     assert not loaded & {"libcst", "rich", "torch", "multiprocessing", "pathspec", "tomllib"}

@@ -51,6 +51,11 @@ def test_magics_in_a_changed_cell_are_kept(ws):
     assert sources(ws.read("train.ipynb")) == [around(LOOKUP_FIXED)]
 
 
+def test_extension_in_capitals(ws):
+    ws.write({"TRAIN.IPYNB": notebook(LOOKUP)})
+    assert ws.reported(".") == ["TRAIN.IPYNB"]
+
+
 def test_top_level_await_is_allowed(ws):
     ws.write({"train.ipynb": notebook("await start()", LOOKUP)})
     ws.run("apply", ".", status=0)

@@ -6,12 +6,12 @@ from workspace import CONTAINER, EVERY_RUN_IS_LARGE, LOOKUP, LOOKUP_FIXED, LOST_
 NAMES = [f"net{n:02}.py" for n in range(20)]
 
 
-def in_worker_on(name, action):
+def in_worker_on(pattern, action):
     return f"""{EVERY_RUN_IS_LARGE}
 import os, signal, dpfix.core
 find = dpfix.core.find
 def sabotaged(corpus, path, *args, **kwargs):
-    if path.name == {name!r}:
+    if path.match({pattern!r}):
         {action}
     return find(corpus, path, *args, **kwargs)
 dpfix.core.find = sabotaged
@@ -55,6 +55,14 @@ def test_killed_worker_loses_only_its_file(zoo):
     error = zoo.run("apply", ".", "--jobs=2", prelude=prelude, status=2).err
     assert "net01.py: the worker process on this file was killed by signal 9" in error
     assert_only_left(zoo, ["net01.py"])
+
+
+def test_large_workers_are_replaced_without_losing_a_file(zoo):
+    prelude = in_worker_on("*.py", "os.write(1, b'%d ' % os.getpid())")
+    prelude += "import dpfix.pool\ndpfix.pool.MEMORY_MB = dpfix.pool.GROWTH_MB = 0"
+    workers = zoo.run("apply", ".", "--jobs=2", prelude=prelude, status=0).out.split()
+    assert len(set(workers)) == len(NAMES)
+    assert_only_left(zoo, [])
 
 
 def test_ctrl_c_during_the_analysis(zoo):

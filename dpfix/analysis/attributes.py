@@ -7,6 +7,7 @@ from functools import cached_property
 
 from dpfix.analysis import tree, variables
 from dpfix.analysis.classes import Hierarchy
+from dpfix.analysis.files import File
 from dpfix.analysis.scopes import Class, Registration, scope_of
 
 
@@ -21,21 +22,13 @@ def survivors(stores: list[ast.Attribute]) -> list[ast.Attribute]:
     """The assignments that no later one in the same method always replaces."""
     scopes = dict.fromkeys(map(scope_of, stores))
     groups = ([store for store in stores if scope_of(store) is scope] for scope in scopes)
-    return [store for group in groups for store in group if not _is_replaced(store, group)]
-
-
-def _is_replaced(store: ast.Attribute, group: list[ast.Attribute]) -> bool:
-    if len(group) == 1:
-        return False
-    later = (other for other in group if tree.start(other) > tree.start(store))
-    return store not in variables.latest(group, None) or any(
-        tree.runs_whenever(other, store) for other in later
-    )
+    return [store for group in groups for store in variables.latest(group, None)]
 
 
 class Attribute:
-    def __init__(self, hierarchy: Hierarchy, cls: Class, name: str) -> None:
-        self._hierarchy, self.cls, self.name = hierarchy, cls, name
+    def __init__(self, hierarchy: Hierarchy, cls: Class, name: str, within: File | None) -> None:
+        """`within` keeps the search for subclasses to one file."""
+        self._hierarchy, self.cls, self.name, self._within = hierarchy, cls, name, within
 
     def __str__(self) -> str:
         return f"{self.cls.name}.{self.name}"
@@ -49,7 +42,7 @@ class Attribute:
     def _family(self) -> list[Class]:
         if self.name.startswith("__") and not self.name.endswith("__"):
             return [self.cls]
-        return list(self._hierarchy.family(self.cls, self.name))
+        return list(self._hierarchy.family(self.cls, self.name, self._within))
 
     @cached_property
     def mentions(self) -> list[ast.Attribute]:

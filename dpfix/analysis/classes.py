@@ -5,7 +5,8 @@ from __future__ import annotations
 import ast
 import re
 import sys
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
 from dpfix.analysis.corpus import Corpus
 from dpfix.analysis.files import File
@@ -13,9 +14,10 @@ from dpfix.analysis.names import Names
 from dpfix.analysis.scopes import Class, Function
 from dpfix.analysis.torchlib import is_module_class
 
+_MANY_FILES = 100
 _REGISTERS = re.compile(r"\.(?:add_module|register_buffer|register_parameter)\(")
 _FORWARD = re.compile(r"def forward\b")
-_CALLED = re.compile(r"\b(\w+)[.(]")
+_WORD = re.compile(r"\w+")
 
 
 class Hierarchy:
@@ -23,8 +25,10 @@ class Hierarchy:
         self._corpus, self._names = corpus, names
         self._bases: dict[Class, list[Class | str]] = {}
         self._lineages: dict[Class, list[Class]] = {}
-        self._heirs: dict[str, list[tuple[File, int]]] = {}
-        self._heir_names: dict[str, set[str]] = {}
+        self._heirs: dict[tuple[str, File | None], dict[File, list[int]]] = {}
+        self._known_in_laws: dict[tuple[Class, File | None], list[Class]] = {}
+        self._heir_names: dict[tuple[str, File | None], set[str]] = {}
+        self._torch_names: dict[File, set[str]] = {}
         self._modules: dict[Class, bool] = {}
 
     def bases(self, cls: Class) -> list[Class | str]:
@@ -65,15 +69,18 @@ class Hierarchy:
             and base.partition(".")[0] not in sys.stdlib_module_names
         ]
 
-    def descendants(self, cls: Class, mentioning: str = "") -> Iterator[Class]:
+    def descendants(self, cls: Class, mentioning: str = "", within: File | None = None) -> Iterator[Class]:
         """The subclasses at any depth whose text holds a word. Only their files are resolved."""
-        for file, offset in self._heirs_by_name(cls.name):
-            if mentioning not in file.text:
-                continue
-            block = file.block_at(offset)
-            is_mentioned = file.text.find(mentioning, block.start, block.end) >= 0
-            if is_mentioned and (heir := self._heir(cls, file, offset)):
-                yield heir
+        heirs = self._heirs_by_name(cls.name, within)
+        files: Iterable[File] = heirs
+        if len(heirs) > _MANY_FILES and mentioning.startswith("self."):
+            files = filter(self._corpus.reaching_through_self(mentioning[5:]).__contains__, heirs)
+        for file in files:
+            for offset in heirs[file] if mentioning in file.text else ():
+                block = file.block_at(offset)
+                is_mentioned = file.text.find(mentioning, block.start, block.end) >= 0
+                if is_mentioned and (heir := self._heir(cls, file, offset)):
+                    yield heir
 
     def _heir(self, cls: Class, file: File, offset: int) -> Class | None:
         """The class at an offset, if it really inherits from `cls`."""
@@ -81,42 +88,54 @@ class Hierarchy:
         heir = (at_margin and file.block_at(offset).cls) or file.scope_at(offset)
         return heir if isinstance(heir, Class) and cls in self.lineage(heir)[1:] else None
 
-    def _heirs_by_name(self, name: str) -> list[tuple[File, int]]:
-        if name not in self._heirs:
-            pending, seen, found = [name], {name}, {}
+    def _heirs_by_name(self, name: str, within: File | None) -> dict[File, list[int]]:
+        """Where the classes are that, going by names alone, inherit from one."""
+        if (name, within) not in self._heirs:
+            pending, seen = [name], {name}
+            found = self._heirs[name, within] = defaultdict(list)
             for base in pending:
-                for file, heir, offset in self._corpus.heirs(base):
-                    found[file, offset] = None
+                for file, heir, offset in self._corpus.heirs(base, within):
+                    if offset not in found[file]:
+                        found[file].append(offset)
                     if heir not in seen:
                         seen.add(heir)
                         pending.append(heir)
-            self._heirs[name], self._heir_names[name] = list(found), seen
-        return self._heirs[name]
+            self._heir_names[name, within] = seen
+        return self._heirs[name, within]
 
-    def family(self, cls: Class, mentioning: str = "") -> Iterator[Class]:
-        """The classes that can share an instance with this one and whose text holds a word."""
+    def family(self, cls: Class, mentioning: str = "", within: File | None = None) -> Iterator[Class]:
+        """The classes that can share an instance with this one and whose text holds a word.
+
+        `within` keeps the search for subclasses to one file.
+        """
         seen = set(self.lineage(cls))
         yield from (member for member in self.lineage(cls) if mentioning in member.text)
-        for heir in self.descendants(cls, mentioning):
+        for heir in self.descendants(cls, mentioning, within):
             if heir not in seen:
                 seen.add(heir)
                 yield heir
-        for heir in self._heirs_with_several_bases(cls):
-            for in_law in self.lineage(heir):
-                if in_law not in seen and mentioning in in_law.text:
-                    seen.add(in_law)
-                    yield in_law
+        for in_law in self._in_laws(cls, within):
+            if in_law not in seen and mentioning in in_law.text:
+                yield in_law
 
-    def _heirs_with_several_bases(self, cls: Class) -> Iterator[Class]:
-        """One subclass for each spelling of two or more bases."""
-        spellings = set()
-        heirs, known = self._heirs_by_name(cls.name), self._heir_names[cls.name]
-        for file, offset in heirs:
-            bases = file.text[offset : file.text.find(")", offset)].partition("(")[2]
-            others = tuple(b for b in bases.replace(",", " ").split() if b not in known)
-            if "," in bases and others not in spellings and (heir := self._heir(cls, file, offset)):
-                spellings.add(others)
-                yield heir
+    def _in_laws(self, cls: Class, within: File | None) -> list[Class]:
+        """The other ancestors of subclasses, found through one subclass for each set of bases."""
+        if (cls, within) not in self._known_in_laws:
+            heirs, known = self._heirs_by_name(cls.name, within), self._heir_names[cls.name, within]
+            spellings: set[tuple[str, ...]] = {()}
+            found = []
+            for file, offset in ((file, offset) for file in heirs for offset in heirs[file]):
+                bases = file.text[offset : file.text.find(")", offset)].partition("(")[2]
+                names = bases.replace(",", " ").split() if "," in bases else ()
+                others = tuple(name for name in names if name not in known)
+                if others not in spellings and (heir := self._heir(cls, file, offset)):
+                    spellings.add(others)
+                    found += [m for m in self.lineage(heir) if cls not in self.lineage(m)]
+            self._known_in_laws[cls, within] = list(dict.fromkeys(found))
+        return self._known_in_laws[cls, within]
+
+    def is_widely_inherited(self, cls: Class) -> bool:
+        return len(self._heirs_by_name(cls.name, None)) > _MANY_FILES
 
     def are_related(self, one: Class, other: Class) -> bool:
         return one in self.lineage(other) or other in self.lineage(one)
@@ -149,10 +168,13 @@ class Hierarchy:
         )
 
     def _uses_torch(self, cls: Class) -> bool:
-        if "torch" not in cls.file.text:
-            return False
-        for name in dict.fromkeys(_CALLED.findall(cls.text)):
-            found = self._names.imported(cls.file, name)
-            if isinstance(found, str) and found.partition(".")[0] == "torch":
-                return True
-        return False
+        file = cls.file
+        if file not in self._torch_names:
+            imports = (b.text for b in file.blocks if not b.name and "torch" in b.text)
+            self._torch_names[file] = {
+                name
+                for name in set(_WORD.findall("".join(text for text in imports if "import" in text)))
+                if isinstance(found := self._names.imported(file, name), str)
+                and found.partition(".")[0] == "torch"
+            }
+        return any(f"{n}." in cls.text or f"{n}(" in cls.text for n in self._torch_names[file])

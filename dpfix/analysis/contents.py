@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 
 from dpfix.analysis import torchlib, tree, variables
 from dpfix.analysis.scopes import own_name, scope_of
-from dpfix.analysis.value import TENSORS, Kind, Value, unique
+from dpfix.analysis.value import TENSORS, Kind, Value, has, unique
 
 if TYPE_CHECKING:
     from dpfix.analysis.facts import Facts
 
 _ROW = "row"
 """Marks the tuples that `zip`, `enumerate`, `items` and `named_...` yield."""
-_MAX_NESTING = 4
+_MAX_NESTING, _MAX_ITEMS = 4, 40
 ADDS_ONE = ("append", "appendleft", "insert", "add", "add_module", "setdefault")
 ADDS_MANY = ("extend", "update")
 
@@ -37,6 +37,7 @@ class Contents:
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
         self._items: dict[Value, list[Value]] = {}
+        self._elements: dict[ast.expr, list[ast.expr]] = {}
         self._aliases: dict[ast.AST, list[ast.expr]] = {}
 
     def aliases(self, node: ast.AST) -> list[ast.expr]:
@@ -67,7 +68,7 @@ class Contents:
         name, cls = own_name(target), scope_of(target).owner
         if not (name and cls):
             return []
-        attribute = self._facts.attribute(cls, name)
+        attribute = self._facts.attribute(cls, name, quick=True)
         here = [store for store in attribute.stores if scope_of(store) is scope_of(target)]
         return [
             read
@@ -82,6 +83,8 @@ class Contents:
         if whole not in self._items:
             self._items[whole] = []
             items = unique(self._find_items(whole))
+            if len(items) > _MAX_ITEMS and not has(items, Kind.MODULE, Kind.PARAMETER, Kind.METHOD):
+                items = [Value(Kind.UNKNOWN, whole.node, depth=whole.depth + 1)]  # Bookkeeping.
             is_opaque = whole.kind in (Kind.MODULE, Kind.UNKNOWN) and not items
             if is_opaque and whole.depth < _MAX_NESTING:
                 kind = Kind.PARAMETER if "Parameter" in whole.dotted else whole.kind
@@ -96,11 +99,9 @@ class Contents:
         return self.keys(whole) if whole.kind is Kind.DICT else self.items(whole)
 
     def keys(self, whole: Value) -> list[Value]:
-        if isinstance(whole.node, ast.Dict) and all(whole.node.keys):
-            return [v for key in whole.node.keys if key for v in self._facts.values.of(key)] or [
-                Value(Kind.UNKNOWN, whole.node, depth=1)
-            ]
-        return [Value(Kind.UNKNOWN, whole.node, depth=1)]
+        if isinstance(whole.node, ast.Dict) and whole.node.keys and all(whole.node.keys):
+            return [v for key in whole.node.keys if key for v in self._facts.values.of(key)]
+        return [Value(Kind.CONSTANT, whole.node, depth=1)]
 
     def part(self, whole: Value, position: int) -> list[Value]:
         """One place of a tuple."""
@@ -113,7 +114,8 @@ class Contents:
             if is_plain:
                 parts = self._facts.values.of(node.elts[position])
                 return [part._replace(via=whole.via or part.via) for part in parts]
-        return self.items(whole)
+        items = self.items(whole)
+        return [item._replace(place=position) if item.kind is Kind.UNKNOWN else item for item in items]
 
     def leaves(self, whole: Value, depth: int = 0) -> list[Value]:
         """What nested plain containers hold in the end."""
@@ -224,7 +226,7 @@ class Contents:
         owners = self._facts.values.of(call.func.value)
         # Children count as the inside of their owner, wherever that is registered.
         return [
-            Value(kind, owner.node, None, owner.via, owner.depth + 1, owner.is_member)
+            Value(kind, owner.node, None, owner.via, owner.depth + 1, is_member=owner.is_member)
             for owner in owners
         ]
 
@@ -253,18 +255,26 @@ class Contents:
     def _as_an_element(self, node: ast.AST) -> list[ast.expr]:
         """For a list written inside another, the `outer[i]` and loop variables that give it."""
         outer, call = tree.parent(node), tree.call_taking(node)
+        holders: list[ast.AST] = []
+        filled = None
         if isinstance(outer, ast.List | ast.Tuple | ast.Dict | tree.Comprehension):
-            holders = [] if tree.targets_of(node) else [outer]  # type: ignore[arg-type]
+            holders = [] if isinstance(node, ast.expr) and tree.targets_of(node) else [outer]
         elif call and isinstance(call.func, ast.Attribute) and call.func.attr in ADDS_ONE:
-            holders = [value.node for value in self._facts.values.of(call.func.value)]  # type: ignore[misc]
+            filled = call.func.value
         elif isinstance(outer, ast.Assign) and isinstance(outer.targets[0], ast.Subscript):
-            holders = [value.node for value in self._facts.values.of(outer.targets[0].value)]  # type: ignore[misc]
-        else:
-            return []
+            filled = outer.targets[0].value
+        if filled:
+            holders = [value.node for value in self._facts.values.of(filled) if value.is_container]
         return [e for holder in holders for a in self.aliases(holder) for e in self.elements(a)]
 
     def elements(self, container: ast.expr) -> list[ast.expr]:
         """The expressions that take one element out of this mention of a container."""
+        if container not in self._elements:
+            self._elements[container] = []
+            self._elements[container] = self._find_elements(container)
+        return self._elements[container]
+
+    def _find_elements(self, container: ast.expr) -> list[ast.expr]:
         outer, call = tree.parent(container), tree.call_taking(container)
         if isinstance(outer, ast.Subscript) and outer.value is container:
             if isinstance(outer.slice, ast.Slice):

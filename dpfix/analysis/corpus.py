@@ -14,6 +14,7 @@ from typing import Any
 from dpfix.analysis.files import File
 
 _CLASS = re.compile(r"class (\w+)\s*(?:\[[^\]]*\])?\(([^)]*)")
+_THROUGH_SELF = re.compile(r"self\.(\w+)(?:(?:\[[^\]\n]*\])?\.([\w.]+))?")
 _RENAMED = re.compile(r"(\w+) as $")
 _WORD = re.compile(r"\w+")
 
@@ -23,10 +24,9 @@ class Corpus:
         self._paths = {str(path): path for path in paths}
         self._read = read
         self._files: dict[str, File] = {}
-        self._hits: dict[str, list[str]] = {}
         self._original = self
         self._replacement: File | None = None
-        self.cache: dict[str, Any] = {}
+        self.cache: dict[object, Any] = {}
         """Conclusions that hold for as long as no file changes."""
 
     def file(self, path: str) -> File:
@@ -56,26 +56,55 @@ class Corpus:
     def has(self, path: str) -> bool:
         return path in self._paths
 
-    def search(self, text: str) -> list[File]:
-        """The files that contain a piece of text."""
-        if text not in self._hits:
-            self._hits[text] = [file.path for file in self.load() if text in file.text]
-        return self._with_replacement(self._hits[text], text)
+    def importers(self, file: File, names: Iterable[str]) -> list[File]:
+        """A file, and those that import one of its names, its module, or a package above it."""
+        parts = Path(file.path).with_suffix("").parts
+        packages = [p for i, p in enumerate(parts) if self.has(os.path.join(*parts[: i + 1], "__init__.py"))]
+        words = [*names, parts[-1], *packages, "*"]
+        return self._current([file, *(f for word in words for f in self._original._importing.get(word, ()))])
 
-    def _with_replacement(self, paths: list[str], text: str) -> list[File]:
-        new = self._replacement
-        if new and text in new.text and new.path not in paths:
-            paths = [*paths, new.path]
+    @cached_property
+    def _importing(self) -> dict[str, list[File]]:
+        index = defaultdict(list)
+        for file in self.load():
+            is_only_imports = "(" not in file.text or ("class " not in file.text and "def " not in file.text and file.path.endswith("__init__.py"))
+            for word in () if is_only_imports else set(file.imported.replace(",", " ").replace(".", " ").replace("(", " ").split()):
+                index[word].append(file)
+        return index
+
+    def reaching_through_children(self, name: str) -> list[File]:
+        """The files with a `self.child.name` or `self.children[i].name`."""
+        return self._current(self._original._through_self[1].get(name, ()))
+
+    def reaching_through_self(self, name: str) -> set[File]:
+        """The files that may have a `self.name`."""
+        files = self._original._through_self[0].get(name, [])
+        return set(self._current([*files, *filter(None, [self._replacement])]))
+
+    @cached_property
+    def _through_self(self) -> tuple[dict[str, list[File]], dict[str, list[File]]]:
+        own, of_children = defaultdict(list), defaultdict(list)
+        for file in self.load():
+            for name, rest in set(_THROUGH_SELF.findall(file.text)):
+                own[name].append(file)
+                for deeper in rest.split(".") if rest else ():
+                    of_children[deeper].append(file)
+        return own, of_children
+
+    def _current(self, files: Iterable[File]) -> list[File]:
+        """Each file once, the replacement for the one it replaces."""
+        paths = dict.fromkeys(file.path for file in files)
         return [self.file(path) for path in paths]
 
-    def heirs(self, name: str) -> list[tuple[File, str, int]]:
+    def heirs(self, name: str, within: File | None = None) -> list[tuple[File, str, int]]:
         """Classes with a base that is spelled `name`: their file, name and offset."""
+        if within:
+            if ("heirs", within) not in self.cache:
+                self.cache["heirs", within] = _index_heirs([within])
+            return self.cache["heirs", within].get(name, [])  # type: ignore[no-any-return]
         found = self._original._heirs.get(name, [])
         if new := self._replacement:
-            found = [entry for entry in found if entry[0].path != new.path]
-            if "heirs" not in self.cache:
-                self.cache["heirs"] = _index_heirs([new])
-            found += self.cache["heirs"].get(name, [])
+            return [entry for entry in found if entry[0].path != new.path] + self.heirs(name, new)
         return found
 
     @cached_property

@@ -99,7 +99,8 @@ class Devices:
         if only(self._facts.values.of(parameter), Kind.CONSTANT):
             return False
         if self._facts.reach.is_entry(function):
-            return parameter in function.positional[1:2] or self.looks_like_tensor(parameter)
+            is_batch = parameter in function.positional[1:2] or tree.field_of(parameter) == "kwarg"
+            return is_batch or self.looks_like_tensor(parameter)
         passed = self._facts.usage.passed(parameter)
         return any(self._facts.reach.runs(node) and self.is_on_replica(node) for node in passed)
 
@@ -121,8 +122,12 @@ class Devices:
 
     def _returns_on_replica(self, call: ast.Call) -> bool:
         name, func = tree.last_name(call), call.func
-        if self._computes(call):
-            return any(map(self.is_on_replica, tree.arguments(call)))
+        if any(v.is_member and v.kind in (Kind.MODULE, Kind.UNKNOWN) for v in self._facts.values.of(func)):
+            inputs = (n for argument in tree.arguments(call) for n in variables.sources(argument))
+            is_layer = self._computes(call) or name not in torchlib.NOT_TENSOR_RESULTS
+            is_fed = any(isinstance(node, ast.Name) and self.is_on_replica(node) for node in inputs)
+            if is_layer and (is_fed or any(map(self.is_on_replica, tree.arguments(call)))):
+                return True
         if function := self.callee(call):
             results = [statement.value for statement in function.index.returns]
             is_tensor = not only(self._facts.values.of(call), Kind.CONSTANT)

@@ -44,12 +44,18 @@ class Facts:
         self.ownership = Ownership(self)
         self.closures = Closures(self)
         self.weights = Weights(self)
-        self._attributes: dict[tuple[Class, str], Attribute] = {}
+        self._attributes: dict[tuple[Class, str, bool], Attribute] = {}
 
-    def attribute(self, cls: Class, name: str) -> Attribute:
-        if (cls, name) not in self._attributes:
-            self._attributes[cls, name] = Attribute(self.classes, cls, name)
-        return self._attributes[cls, name]
+    def afresh(self) -> Facts:
+        return Facts(self.corpus, self.file, self.settings)
+
+    def attribute(self, cls: Class, name: str, *, quick: bool = False) -> Attribute:
+        """`quick` leaves out the subclasses in other files where there are hundreds of them."""
+        nearby = quick and self.classes.is_widely_inherited(cls)
+        key = (cls, name, nearby)
+        if key not in self._attributes:
+            self._attributes[key] = Attribute(self.classes, cls, name, cls.file if nearby else None)
+        return self._attributes[key]
 
     def assigned_attributes(self) -> Iterator[Attribute]:
         """The attributes that the file's Modules assign, less those that the cheap test clears."""
@@ -79,7 +85,7 @@ class Facts:
 
 
 def _nests(scope: Scope) -> bool:
-    return " class " in scope.text or "\tclass " in scope.text
+    return bool(screen.NESTED_CLASS.search(scope.text))
 
 
 def _attribute_names(cls: Class) -> set[str]:

@@ -11,13 +11,14 @@ from functools import cached_property
 from itertools import accumulate
 from typing import Any
 
-from dpfix.analysis.scopes import Class, ModuleScope, Scope, scope_for
+from dpfix.analysis.scopes import Class, ModuleScope, Scope
 from dpfix.findings import Span
 
 _BLOCK_START = re.compile(
     r"\n(?=[^\s#)\]}\"'])(?!(?:else|elif|except|finally)\b)"
     r"(?:(class|def|async def)[ \t]+(\w+))?"
 )
+_IMPORTED = re.compile(r"import (\([^)]*|(?:[^\n\\]+|\\\n)*)")
 _CLASS_HEADER = re.compile(r"^class[^:]*:", re.MULTILINE)
 
 
@@ -111,6 +112,17 @@ class File:
     def _block_starts(self) -> list[int]:
         return [block.start for block in self.blocks]
 
+    @cached_property
+    def imported(self) -> str:
+        """What follows the word `import` in each of the file's import statements."""
+        text = self.text
+        found = []
+        for match in _IMPORTED.finditer(text):
+            line = text[text.rfind("\n", 0, match.start()) + 1 : match.start()].lstrip()
+            if not line or line.startswith("from ") or line.endswith(("; ", ": ")):
+                found.append(match[1])
+        return " ".join(found)
+
     def block_at(self, offset: int) -> Block:
         return self.blocks[bisect_right(self._block_starts, offset) - 1]
 
@@ -144,10 +156,9 @@ class File:
     def scope_at(self, offset: int) -> Scope:
         """The innermost function, class or module around a position."""
         self.block_at(offset).statements  # noqa: B018
-        line = bisect_right(self._line_starts, offset)
         scope: Scope = self.scope
-        while inner := [d for d in scope.definitions if d.lineno <= line <= (d.end_lineno or 0)]:
-            scope = scope_for(inner[0])
+        while inner := scope.inner_at(offset):
+            scope = inner
         return scope
 
     def scopes(self) -> Iterator[Scope]:
@@ -155,9 +166,6 @@ class File:
         for block in self.blocks:
             block.statements  # noqa: B018
         return self.scope.walk()
-
-    def scopes_matching(self, pattern: re.Pattern[str]) -> Iterator[Scope]:
-        return self.scopes_at(match.start() for match in pattern.finditer(self.text))
 
     def scopes_at(self, offsets: Iterable[int]) -> Iterator[Scope]:
         """The scopes around some positions, each once, parsing only their blocks."""

@@ -41,7 +41,7 @@ class Holding:
 class Ownership:
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
-        self._registries: dict[Class, _Registry] = {}
+        self._registries: dict[Class, Registry] = {}
         self._holdings: dict[Attribute, list[Holding]] = {}
 
     def holdings(self, attribute: Attribute) -> list[Holding]:
@@ -53,19 +53,25 @@ class Ownership:
         facts = self._facts
         for store in survivors(attribute.own_stores):
             containers = [v for v in facts.values.of(store) if self._may_be_container(v)]
-            if not containers or self._is_wrapped_later(store, attribute):
+            if not containers:
                 continue
             is_passed_in = all(isinstance(value.node, ast.arg) for value in containers)
-            leaves = unique(leaf for value in containers for leaf in self._leaves(value))
-            if only(leaves, Kind.CONSTANT, Kind.FUNCTION, Kind.TENSOR, Kind.OBJECT) or not leaves:
+            is_opaque = not any(value.is_container for value in containers)
+            if is_opaque and scope_of(store).name != "__init__":
                 continue
-            taken = [e for read in attribute.reads for e in self.taken_from(read)]
+            leaves = unique(leaf for value in containers for leaf in self._leaves(value))
+            if not any(map(_may_be_layer, leaves)):
+                continue
+            near = facts.attribute(attribute.cls, attribute.name, quick=True)
+            if self._is_wrapped_later(store, near):
+                continue
+            taken = [e for read in near.reads for e in self.taken_from(read)]
             if is_passed_in and not any(map(_is_used_as_layer, taken)):
                 continue
-            if not attribute.is_managed:
+            if not near.is_managed:
                 holding = self._sort(store, containers, leaves, taken)
                 has_modules = holding.registered or holding.loose or holding.borrowed
-                if has_modules and not facts.reach.runs(store) and self.is_used(attribute):
+                if has_modules and not facts.reach.runs_nearby(store) and self.is_used(attribute):
                     yield holding
 
     @staticmethod
@@ -151,9 +157,11 @@ class Ownership:
 
     def _sort_argument(self, holding: Holding, leaf: Value, is_called: bool) -> None:
         usage = self._facts.usage
-        whole = leaf._replace(kind=Kind.UNKNOWN, depth=leaf.depth - 1)
-        if leaf.depth and only(usage.from_callers(whole), Kind.MODULE, Kind.CONSTANT):
-            return  # The callers pass a registered container.
+        wholes = usage.from_callers(Value(Kind.UNKNOWN, leaf.node)) if leaf.depth else []
+        is_declared = any(value.is_container for value in self._facts.values.of(leaf.node))
+        is_plain = is_declared or any(whole.is_container for whole in wholes)
+        if wholes and (only(wholes, Kind.MODULE, Kind.CONSTANT) or not is_plain):
+            return  # Nothing says that the callers pass a plain container.
         given = [v for g in usage.from_callers(leaf) for v in self._facts.contents.leaves(g)]
         for value in given:
             cls = scope_of(value.via or value.node).owner
@@ -212,16 +220,16 @@ class Ownership:
                 return True
         if leaf.kind not in (Kind.MODULE, Kind.PARAMETER, Kind.UNKNOWN):
             return False
-        return self._registry(cls).holds(leaf, is_called)
+        return self.registry(cls).holds(leaf, is_called)
 
-    def _registry(self, cls: Class) -> _Registry:
+    def registry(self, cls: Class) -> Registry:
         if cls not in self._registries:
-            self._registries[cls] = _Registry(self._facts, cls)
+            self._registries[cls] = Registry(self._facts, cls)
         return self._registries[cls]
 
     def is_direct_child(self, value: Value, cls: Class) -> bool:
         """Whether a module has a name of its own on the class, and is not inside a child."""
-        return any(self._registry(member).names(value) for member in self._facts.classes.lineage(cls))
+        return any(self.registry(member).names(value) for member in self._facts.classes.lineage(cls))
 
     @staticmethod
     def _is_child(value: Value) -> bool:
@@ -231,10 +239,10 @@ class Ownership:
     def is_partly_registered(self, holding: Holding) -> bool:
         """Whether a condition may keep some element from being registered."""
         cls = scope_of(holding.store).owner
-        return bool(cls and any(map(self._registry(cls).holds_sometimes, holding.registered)))
+        return bool(cls and any(map(self.registry(cls).holds_sometimes, holding.registered)))
 
 
-class _Registry:
+class Registry:
     """Everything that a class and its ancestors register, with where they do it."""
 
     def __init__(self, facts: Facts, cls: Class) -> None:
@@ -273,7 +281,24 @@ class _Registry:
         contents = self._facts.contents
         if torchlib.nn_name(value.dotted) in torchlib.MODULE_CONTAINERS:
             return contents.items(value)
-        return []
+        init = self._facts.classes.method(value.ref, "__init__") if isinstance(value.ref, Class) else None
+        if not (init and init.owner and isinstance(value.node, ast.Call)):
+            return []
+        values, registry = self._facts.values, self._facts.ownership.registry(init.owner)
+        adopted = []
+        for parameter, argument in init.bind(value.node).items():
+            given = values.of(argument)
+            if has(given, Kind.MODULE) and registry.adopts(parameter, 0):
+                adopted += given
+            elif any(each.is_container for each in given) and registry.adopts(parameter, 1):
+                adopted += [leaf for each in given for leaf in contents.leaves(each)]
+        return adopted
+
+    def adopts(self, parameter: ast.arg, depth: int) -> bool:
+        """Whether the class registers a constructor argument, or what is inside it."""
+        pending = [value for _, values in self._sites() for value in values if not value.is_container]
+        pending += [item for v in pending if v.dotted and not v.depth for item in self._facts.contents.items(v)]
+        return any(value.node is parameter and value.depth == depth for value in pending)
 
     def _matches(self, leaf: Value) -> list[tuple[Value, ast.AST]]:
         return [
@@ -316,6 +341,14 @@ class _Registry:
             if tree.last_name(tree.call_taking(alias) or alias) in ("append", "insert")
         )
         return not is_kept_there and any(not _is_type_test(test) for test in extra)
+
+
+def _may_be_layer(value: Value) -> bool:
+    is_traceable = value.is_member or isinstance(value.via or value.node, ast.Call | ast.arg)
+    is_part = value.place is not None
+    return value.kind in (Kind.MODULE, Kind.PARAMETER) or (
+        value.kind is Kind.UNKNOWN and (is_traceable or is_part or bool(value.depth))
+    )
 
 
 def _is_stateless(value: Value, is_called: bool) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from dpfix.analysis import tree, variables
-from dpfix.analysis.scopes import scope_of
+from dpfix.analysis.scopes import Scope, scope_of
 
 
 def saved_by(store: ast.Attribute) -> ast.Attribute | None:
@@ -16,6 +16,19 @@ def saved_by(store: ast.Attribute) -> ast.Attribute | None:
     if is_same and isinstance(source, ast.Attribute) and scope_of(source) is scope_of(store):
         return source
     return None
+
+
+def removals(scope: Scope, name: str) -> list[ast.expr]:
+    """Each `del m.name`, `delattr(m, "name")` and `vars(m).pop("name")` in a scope."""
+    found: list[ast.expr] = [n for n in scope.attributes(name) if isinstance(n.ctx, ast.Del)]
+    for function in ("delattr", "pop") if f'{name}"' in scope.text or f"{name}'" in scope.text else ():
+        found += [c for c in scope.calls(function) if name in map(tree.string_of, c.args[:2])]
+    return found
+
+
+def is_removed_afterwards(site: ast.expr, name: str) -> bool:
+    """Whether the function that attaches a method also takes it off again."""
+    return any(tree.start(node) > tree.start(site) for node in removals(scope_of(site), name))
 
 
 def temporary_stores(stores: list[ast.Attribute]) -> set[ast.Attribute]:

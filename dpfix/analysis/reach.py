@@ -3,25 +3,27 @@
 from __future__ import annotations
 
 import ast
+from collections import deque
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeGuard
 
 from dpfix.analysis import torchlib, tree, variables
 from dpfix.analysis.attributes import Attribute
-from dpfix.analysis.scopes import Class, Function, Scope, own_name, scope_of, self_class
+from dpfix.analysis.scopes import Class, Function, Scope, is_self, own_name, scope_of, self_class
 from dpfix.analysis.value import Kind, has
 
 if TYPE_CHECKING:
     from dpfix.analysis.facts import Facts
 
-_MAX_VISITED = 200
+_FAR_SEARCHES = 6
+"""How many functions on the way back may have their callers sought in other files."""
 
 
 class Reach:
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
         self._entries = {"forward", "__call__", *facts.settings.entry}
-        self._known: dict[Scope, bool] = {}
+        self._known: dict[tuple[Scope, int], bool] = {}
         self._open: set[ast.AST] = set()
 
     def is_entry(self, scope: Scope) -> bool:
@@ -35,13 +37,11 @@ class Reach:
 
     def runs(self, node: ast.AST) -> bool:
         """Whether a piece of code runs while a replica computes its output."""
-        scope = scope_of(node)
-        if self._is_in_stored_lambda(node):
-            return True
-        if scope not in self._known:
-            self._known[scope] = False
-            self._known[scope] = self._is_called_by_entry(scope)
-        return self._known[scope]
+        return self._is_in_stored_lambda(node) or self._is_reached(scope_of(node), _FAR_SEARCHES)
+
+    def runs_nearby(self, node: ast.AST) -> bool:
+        """Like `runs`, but cheap: it looks for callers only in the same file and in ancestors."""
+        return self._is_reached(scope_of(node), 0)
 
     def _is_in_stored_lambda(self, node: ast.AST) -> bool:
         function = tree.enclosing(node, ast.Lambda) if scope_of(node).name == "__init__" else None
@@ -50,32 +50,39 @@ class Reach:
         readers = self._readers(function)
         return any(self.runs(read) for read in readers if scope_of(read).name != "__init__")
 
-    def _is_called_by_entry(self, start: Scope) -> bool:
-        pending, seen = [start], {start}
-        if self.is_entry(start):
-            return True
-        for scope in pending:
-            for caller in self._callers(scope):
-                if caller is None or self.is_entry(caller) or self._known.get(caller):
+    def _is_reached(self, scope: Scope, far_searches: int) -> bool:
+        if (scope, far_searches) not in self._known:
+            self._known[scope, far_searches] = self.is_entry(scope) or self._search(scope, far_searches)
+        return self._known[scope, far_searches]
+
+    def _search(self, start: Scope, far_searches: int) -> bool:
+        """Walk back through all near callers, and only then look further afield."""
+        usage = self._facts.usage
+        near = deque(filter(self._may_be_called, [start]))
+        far: deque[Function] = deque()
+        seen = {start}
+        while near or (far and far_searches):
+            if near:
+                far.append(near.popleft())
+                mentions = usage.near_references(far[-1])
+            else:
+                far_searches -= 1
+                mentions = usage.far_references(far.popleft())
+            for caller in self._callers(mentions):
+                if caller is None or self.is_entry(caller) or self._known.get((caller, 0)):
                     return True
-                if caller not in seen and caller not in self._known and len(seen) < _MAX_VISITED:
+                if caller not in seen and self._may_be_called(caller):
                     seen.add(caller)
-                    pending.append(caller)
-        if len(seen) < _MAX_VISITED:
-            self._known.update(dict.fromkeys(seen, False))
+                    near.append(caller)
         return False
 
-    def _callers(self, scope: Scope) -> Iterator[Scope | None]:
+    def _may_be_called(self, scope: Scope) -> TypeGuard[Function]:
+        if not (isinstance(scope, Function) and isinstance(scope.outer, Class)):
+            return isinstance(scope, Function)
+        return not (scope.name in self._entries or _is_setup(scope.name) or _is_above_forward(scope))
+
+    def _callers(self, mentions: Iterator[ast.expr]) -> Iterator[Scope | None]:
         """The scopes that may call a function. None stands for being installed as `forward`."""
-        if not isinstance(scope, Function):
-            return
-        usage = self._facts.usage
-        if not isinstance(scope.outer, Class):
-            mentions: Iterator[ast.expr] = iter(usage.references(scope))
-        elif scope.name in self._entries or _is_setup(scope.name):
-            return
-        else:
-            mentions = usage.method_references(scope)
         for mention in mentions:
             yield scope_of(mention)
             if not tree.call_of(mention) or tree.enclosing(mention, ast.Lambda):
@@ -169,6 +176,14 @@ class Reach:
 
 def _is_lone(node: ast.AST) -> bool:
     return isinstance(node, ast.List | ast.Tuple) and len(node.elts) == 1
+
+
+def _is_above_forward(method: Function) -> bool:
+    """A method that builds a model, or runs the whole of it, is no part of its `forward`."""
+    callees = (call.func for call in method.index.calls)
+    return "classmethod" in method.decorators or any(
+        isinstance(callee, ast.Name) and is_self(callee) for callee in callees
+    )
 
 
 def _is_setup(name: str) -> bool:

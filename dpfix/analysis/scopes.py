@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from dpfix.analysis.files import Block, File
 
 _NO_NODES = {"ctx", "op", "ops", "id", "attr", "arg", "kind", "type_comment"}
+_WORD = re.compile(r"\w+|\*")
 _FIELDS: dict[type, list[str]] = {ast.Constant: []}
 
 
@@ -131,6 +132,12 @@ class Scope:
             after = end if at >= start else start
             at = text.find(mentioning, after, spans[-1][1]) if after < spans[-1][1] else -1
 
+    def inner_at(self, offset: int) -> Scope | None:
+        """The function or class, defined directly in this scope, that holds a position."""
+        spans = self._layout()
+        i = bisect_right(spans, offset, key=itemgetter(1))
+        return scope_for(spans[i][2]) if i < len(spans) and spans[i][0] <= offset else None
+
     def _layout(self) -> list[tuple[int, int, ast.AST]]:
         if len(self._spans) != len(self.definitions):
             spans = [(*self.file.span(definition), definition) for definition in self.definitions]
@@ -161,21 +168,16 @@ class ModuleScope(Scope):
         self.index.add(self, self._node, "body", new)
 
     @cached_property
-    def _blocks_by_name(self) -> dict[str | None, list[Block]]:
+    def _blocks_by_name(self) -> dict[str, list[Block]]:
         found = defaultdict(list)
         for block in self.file.blocks:
-            found[block.name].append(block)
+            for name in [block.name] if block.name else set(_WORD.findall(block.text)):
+                found[name].append(block)
         return found
 
     def blocks_binding(self, name: str) -> list[Block]:
-        text, word = self.file.text, re.escape(name)
-        named = self._blocks_by_name.get(name, [])
-        return named + [
-            block
-            for block in self._blocks_by_name.get(None, [])
-            if text.find(name, block.start, block.end) >= 0
-            and (name == "*" or re.search(rf"\b{word}\b", block.text))
-        ]
+        """The definitions of a name, then the other top-level statements that mention it."""
+        return sorted(self._blocks_by_name.get(name, []), key=lambda block: not block.name)
 
     def bindings(self, name: str) -> list[ast.AST]:
         for block in self.blocks_binding(name):
@@ -311,6 +313,15 @@ class Class(Scope):
             own = [node for node in nodes if self_class(node.value) is self]
             self._own[name] = sorted(own, key=tree.start)
         return self._own[name]
+
+    @cached_property
+    def dynamic_reads(self) -> list[ast.Call]:
+        """Each `getattr(self, name)` whose name is computed."""
+        if not re.search(r"getattr\(\s*self,\s*(?![\"']\w+[\"']\s*[,)]|\s)", self.text):
+            return []
+        calls = [call for scope in self.walk("getattr(") for call in scope.index.calls]
+        named = [call for call in calls if tree.last_name(call) == "getattr" and len(call.args) > 1]
+        return [call for call in named if is_self(call.args[0])]
 
     @cached_property
     def registrations(self) -> list[Registration]:

@@ -1,33 +1,40 @@
 """The cheap test: which attributes of a class deserve a look, judged from its text alone.
 
-It may let through too much, but never an assignment that a rule would report.
+It should let through too much rather than too little. The benchmark compares runs with and
+without it.
 """
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 
 from dpfix.analysis.files import Block, File
+from dpfix.analysis.torchlib import words
 
-_LINE_END = r"[ \t]*(?:#[^\n]*)?\n"
+NESTED_CLASS = re.compile(r"class (?<=[ \t]class )\w+(?:\(|:\s*\n)")
+
+# The lookahead drops, inside the regex engine, the bulk of a zoo: settings and torch's own layers.
 _ASSIGNMENT = re.compile(
-    r"self\.(\w+)(?:[ \t]*:[^=\n]+)?[ \t]*(?:[-+*/|&%@]|//|\*\*)?=(?!=)[ \t]*"
-    r"|self\.(\w+)[ \t]*(?:,[\w., \t]*)?\)?(?<=[\w)]) = "
+    r"self\.(\w+)\b(?:"
+    r" = (?!config\.\w+\n|nn\.(?!Parameter\()[A-Z])"
+    r"|(?! = )(?:[ \t]*:[^=\n]+)?[ \t]*(?:[-+*/|&%@]|//|\*\*)?=(?!=)"
+    r"|(?:,[\w., \t]*\)?|\)) = )"
 )
-_PLAIN = re.compile(
-    rf"(?:None|True|False|[-\d.e]+){_LINE_END}|(?:torch\.)?nn\.(?!Parameter\()[A-Z]\w*\("
-)
-_CONSTRUCTOR = re.compile(r"(?:\w+\.)*(?!\w*(?:Dict|Tensor|Variable|MethodType)\()[A-Z]\w*[a-z]\w*\(")
-_CONVERTED = re.compile(r"\)\s*\.\w+\(")
+_LOCAL = re.compile(r"(?:\n[ \t]*|[;:] )((?:\w+, *)*\w+)(?:: [^=\n]+?)? *\+?= *(?!=)")
+_STRUCTURE = re.compile(r"""[(\[{)\]}\n;]|\\\n|#.*|"[^"\n]*"|'[^'\n]*'""")
+_CONSTRUCTOR = re.compile(r"\(?\s*(?:\w+\.)*(?!\w*(?:Dict|Tensor|Variable|Type)\()[A-Z]\w*[a-z]\w*(\.\w+)?\(")
+_CONVERTED = re.compile(r"\)\s*\.\w+(?:\((?:[^()]|\([^()]*\))*\))?\s*$")
 _OWN = re.compile(r"self\b(?:\.(\w+))?")
-_TOKEN = re.compile(r"(\.?[^\W\d]\w*)(\s*\(?)")
-_BRACKETS = re.compile(r"(?<![\w)\]])\[|\{|lambda\b|\bfor\b")
-_HARMLESS_CALLS = frozenset(
-    "int float bool str len max min sum abs round isinstance hasattr getattr if else not and or in "
-    ".sqrt .ceil .floor .log .log2 .get .lower".split()
-)
-_INIT = re.compile(r"def __init__\(\s*(\w+)")
+_TOKEN = re.compile(r"""(?<![\w.])([^\W\d][\w.]*)(\s*\(|=(?!=))?|\)\s*(\.\w+\()|"[^"\n]*"|'[^'\n]*'""")
+_ARITHMETIC = re.compile(r"[-/<>%]|\*\*|==")
+_EMPTY = re.compile(r"\[\]|\{\}|\b(?:list|dict|set)\(\)")
+_HARMLESS = words("""
+    int float bool str len max min sum abs round isinstance hasattr range list tuple set dict
+    if else not and or in is for None True False getattr
+""")
+_RECEIVER = re.compile(r"def __init__\(\s*(?!self\b)\w")
 
 
 def suspects(file: File) -> Iterator[tuple[Block, set[str] | None]]:
@@ -35,89 +42,118 @@ def suspects(file: File) -> Iterator[tuple[Block, set[str] | None]]:
     if "self." not in file.text and "def __init__" not in file.text:
         return
     for block in file.blocks:
-        text = block.text
-        if "class " not in text:
+        if block.keyword != "class" and not NESTED_CLASS.search(file.text, block.start, block.end):
             continue
-        if any(first != "self" for first in _INIT.findall(text)):
+        if _RECEIVER.search(file.text, block.start, block.end):
             yield block, None
-        elif names := _suspect_names(text):
+        elif names := _ClassText(block.text, file.text).suspect_names():
             yield block, names
 
 
-def _suspect_names(text: str) -> set[str]:
-    matches = list(_ASSIGNMENT.finditer(text))
-    begin = text.find("def __init__")
-    end = text.find("def ", begin + 1) if begin >= 0 else -1
-    end = len(text) if end < 0 <= begin else end
-    names: set[str] = set()
-    for match, following in zip(matches, [*matches[1:], None], strict=False):
-        name = match[1] or match[2]
-        if match[2] or not begin < match.start() < end:
-            names.update(_OWN.findall(match[0]))
-        elif not _PLAIN.match(text, match.end()) or "(self" in _value(text, match, following):
-            value = _value(text, match, following)
-            if _is_suspect(name, value, text, begin, end, names):
-                names.add(name)
-    return names
+def _value_at(text: str, start: int) -> str:
+    """The rest of the statement."""
+    depth = 0
+    for match in _STRUCTURE.finditer(text, start):
+        mark = match[0]
+        depth += (mark in "([{") - (mark in ")]}")
+        if depth < 0 or (depth == 0 and mark[0] in "\n;#"):
+            return text[start : match.start()].strip()
+    return text[start:].strip()
 
 
-def _value(text: str, match: re.Match[str], following: re.Match[str] | None) -> str:
-    """The right-hand side, or more than that."""
-    line = text[match.end() : text.find("\n", match.end()) + 1 or None]
-    if line.count("(") == line.count(")") and not line.endswith(("\\\n", "=")):
-        return line.partition(" #")[0]
-    return text[match.end() : following.start() if following else None].partition("\n\n")[0]
+class _ClassText:
+    def __init__(self, text: str, file_text: str) -> None:
+        self._text, self._file_text = text, file_text
+        self._names: set[str] = set()
 
+    def suspect_names(self) -> set[str]:
+        text = self._text
+        for match in _ASSIGNMENT.finditer(text):
+            name, value = match[1], _value_at(text, match.end())
+            header = text.rfind("def ", 0, match.start()) + 4
+            method = text[header : text.find("(", header)]
+            is_setter = value.isidentifier() and f".{method}(" not in self._file_text
+            is_setup = method == "__init__" or (is_setter and method not in ("forward", "__call__"))
+            if not is_setup or "," in match[0] or self._is_suspect(name, value, 3):
+                self._names.update(filter(None, _OWN.findall(match[0])))
+        return self._names
 
-def _is_suspect(name: str, value: str, text: str, begin: int, end: int, names: set[str]) -> bool:
-    if _CONSTRUCTOR.match(value):
-        return bool(_CONVERTED.search(value)) or _hands_over_self(value, text)
-    if "dev" in name or "dev" in value or "cuda" in value or _BRACKETS.search(value):
-        return True
-    tokens = _TOKEN.findall(value)
-    for (token, after), (before, _) in zip(tokens, [("", ""), *tokens], strict=False):
-        if "(" in after and token not in _HARMLESS_CALLS:
+    def _is_suspect(self, name: str, value: str, depth: int) -> bool:
+        if constructor := _CONSTRUCTOR.match(value):
+            is_converted = "Parameter(" in value and ")." in value and _CONVERTED.search(value)
+            may_be_list = constructor[1] and self._is_used_as_container(name)
+            return bool(is_converted or may_be_list) or self._hands_over_self(value)
+        if "dev" in name or "dev" in value or "cuda" in value or _EMPTY.search(value):
             return True
-        if before == "self":
-            is_foreign = f"self{token} =" not in text and f"self{token}." not in value
-            if token[1:] in names or is_foreign or _is_used_as_object(name, text):
+        is_number = bool(_ARITHMETIC.search(value)) and "[" not in value
+        has_names = False
+        for token, after, chained in _TOKEN.findall(value):
+            if chained or token == "lambda":
                 return True
-        elif token[0] != "." and token != "self" and _is_local(token, text[begin:end]):
+            if not token or token in _HARMLESS or after == "=" or token.startswith("math."):
+                continue
+            if after or self._is_suspect_name(name, token, is_number, depth):
+                return True
+            has_names = True
+        is_display = value[:1] in "[{"
+        return not is_number and (has_names or is_display) and self._is_used_as_container(name)
+
+    def _is_suspect_name(self, name: str, token: str, is_number: bool, depth: int) -> bool:
+        root, _, rest = token.partition(".")
+        if root == "self":
+            own = rest.partition(".")[0]
+            is_foreign = own == rest and f"self.{own} =" not in self._text
+            return own in self._names or (not is_number and (is_foreign or self._is_called(name)))
+        if rest and not self._is_called(name):
+            return root in self._locals and rest == "data"
+        if f"def {root}(" in self._text or root in self._annotated:
             return True
-    is_whole = len(tokens) == 1 or "," in value or " or " in value or " if " in value
-    return is_whole and _is_used_as_object(name, text, called=False)
+        return not depth or any(
+            rest or self._is_suspect(name, _value_at(self._text, at), depth - 1)
+            for at in self._locals.get(root, ())
+        )
 
+    @cached_property
+    def _constructor(self) -> tuple[int, int]:
+        begin = self._text.find("def __init__")
+        following = re.search(r"\n[ \t]{1,4}def ", self._text[begin + 1 :])
+        return max(begin, 0), begin + 1 + following.start() if following else len(self._text)
 
-def _hands_over_self(value: str, text: str) -> bool:
-    return any(
-        not name or f"def {name}(" in text or re.search(rf"self\.{name} = (nn\.|[A-Z])", text)
-        for name in _OWN.findall(value)
-    )
+    @cached_property
+    def _locals(self) -> dict[str, list[int]]:
+        """Where the value of each of the constructor's variables starts."""
+        found: dict[str, list[int]] = {}
+        for match in _LOCAL.finditer(self._text, *self._constructor):
+            for name in match[1].replace(",", " ").split():
+                found.setdefault(name, []).append(match.end())
+        return found
 
+    @cached_property
+    def _annotated(self) -> set[str]:
+        """The constructor's arguments that are declared as tensors or as containers of layers."""
+        header = _value_at(self._text, self._constructor[0])
+        is_relevant = "Tensor" in header or "Module" in header
+        return set(re.findall(r"(\w+): [^:=]*(?:Tensor|Module\])", header) if is_relevant else ())
 
-def _is_local(name: str, init: str) -> bool:
-    """Whether the constructor binds a name to something that may matter."""
-    at = init.find(name)
-    while at >= 0:
-        after = at + len(name)
-        if not (init[at - 1].isalnum() or init[at - 1] in "._"):
-            rest = init[after : init.find("\n", after)]
-            if rest.startswith((" = ", "=", ": ", ", ")) and re.search(
-                r"Tensor|Module|= *[\[{(]|= .*[\w)]\(|lambda|= *self\.|, \w+ = ", rest
-            ):
+    def _hands_over_self(self, value: str) -> bool:
+        text = self._text
+        return any(
+            not name or f"def {name}(" in text or re.search(rf"self\.{name} = (nn\.|[A-Z])", text)
+            for name in ([] if value.startswith("nn.") else _OWN.findall(value))
+        )
+
+    def _is_called(self, name: str) -> bool:
+        return name == "forward" or f"self.{name}(" in self._file_text or f"(self.{name}," in self._text
+
+    def _is_used_as_container(self, name: str) -> bool:
+        own, text = f"self.{name}", self._text
+        at = text.find(own)
+        while at >= 0:
+            end = at + len(own)
+            line = text[text.rfind("\n", 0, at) + 1 : at]
+            is_opened = text.startswith(("[", ".items(", ".values(", ".get(", ".append(", ".extend(", " += "), end)
+            is_walked = "for " in line or line.endswith(("(*", " *", "zip(")) or "zip(" in line
+            if is_opened or (is_walked and not text[end : end + 1].isidentifier() and text[end : end + 1] != "." and "range(" not in line):
                 return True
-            if rest.startswith(("(", ".append", ".extend")):
-                return True
-        at = init.find(name, after)
-    return False
-
-
-def _is_used_as_object(name: str, text: str, *, called: bool = True) -> bool:
-    """Whether the class does more with an attribute than with a number."""
-    own = f"self.{name}"
-    marks = [own + "[", "in " + own, "*" + own, own + ".items(", own + ".values(", own + ".get("]
-    marks += [own + "(", f"({own},"] if called else []
-    if any(mark in text for mark in marks):
-        return True
-    lines = (line for line in text.split("\n") if own in line) if "for " in text else ()
-    return any("zip(" in line or "enumerate(" in line or "reversed(" in line for line in lines)
+            at = text.find(own, end)
+        return False

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from copy import copy
+from itertools import tee
 from typing import TYPE_CHECKING
 
 from dpfix.analysis import torchlib, tree, variables
@@ -16,68 +18,123 @@ if TYPE_CHECKING:
     from dpfix.analysis.facts import Facts
 
 
+_FEW_FILES, _MANY_FILES = 30, 300
+_Finder = Callable[["Usage", Function | Class], Iterator[ast.expr]]
+
+
 class Usage:
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
-        self._references: dict[Scope, list[ast.expr]] = {}
         self._passed: dict[ast.arg, list[ast.expr]] = {}
 
-    def references(self, target: Function | Class) -> list[ast.expr]:
-        """The expressions that name a class or a function that is no method."""
-        if target not in self._references:
-            self._references[target] = list(self._find_references(target))
-        return self._references[target]
+    def references(self, target: Function | Class) -> Iterator[ast.expr]:
+        """The expressions that name a function, method or class, the nearest first."""
+        yield from self.near_references(target)
+        yield from self.far_references(target)
 
-    def _find_references(self, target: Function | Class) -> Iterator[ast.expr]:
-        if isinstance(target.outer, Function):
-            yield from variables.uses(target.node)
-            return
-        name = target.name
-        pattern = re.compile(rf"{name}\b(?<!def {name})(?<!class {name})(?<!\w{name})(?![`\"'])")
-        for file in self._facts.corpus.search(name):
-            if not self._may_see(file, target):
-                continue
-            for scope in file.scopes_matching(pattern):
-                index = scope.index
-                for node in [*index.loads.get(name, []), *index.attributes.get(name, [])]:
-                    if self._facts.names.resolve(node) is target:
-                        yield node
+    def near_references(self, target: Function | Class) -> Iterator[ast.expr]:
+        """Those in the same file and, for a method, in the ancestors of its class."""
+        return self._remembered(target, Usage._find_near)
 
-    def _may_see(self, file: File, target: Function | Class) -> bool:
-        """Files that copy a definition of the same name mean their own."""
-        own = f"\n{'class' if isinstance(target, Class) else 'def'} {target.name}("
-        return file is target.file or own not in file.text
+    def far_references(self, target: Function | Class) -> Iterator[ast.expr]:
+        return self._remembered(target, Usage._find_far)
 
-    def outside(self, cls: Class, name: str, *, anywhere: bool = False) -> Iterator[ast.Attribute]:
-        """Each `other.name` where `other` is not `self` but may be an instance of the class.
+    def _remembered(self, target: Function | Class, find: _Finder) -> Iterator[ast.expr]:
+        """Searches are kept for the whole run, so each starts from a clean slate.
 
-        A receiver of unknown type counts in files that name the class or a relative, and with
-        `anywhere` in all files.
+        One goes on only as far as its results are asked for.
         """
-        pattern = re.compile(rf"\.{name}\b(?<!\bself\.{name})(?<!super\(\)\.{name})")
-        kin = None
-        for file in self._facts.corpus.search(f".{name}"):
-            if not pattern.search(file.text):
-                continue
-            kin = kin or self._kin(cls)
-            is_near = file is cls.file or any(relative in file.text for relative in kin)
-            if not (is_near or anywhere or self._is_unique(cls, name)):
-                continue
-            for scope in file.scopes_matching(pattern):
-                for node in scope.index.attributes.get(name, []):
-                    if not is_self(node.value) and self.may_be(node.value, cls):
-                        yield node
+        known = self._facts.corpus.cache.setdefault("references", {})
+        if (target, find) not in known:
+            known[target, find] = tee(find(self._facts.afresh().usage, target), 1)[0]
+        return copy(known[target, find])  # type: ignore[no-any-return]
 
-    def _kin(self, cls: Class) -> list[str]:
-        """The names of a class, of its direct heirs, and of what builds it in its own file."""
-        holders = [b.name for b in cls.file.blocks if b.name and f"{cls.name}(" in b.text]
-        heirs = [name for _, name, _ in self._facts.corpus.heirs(cls.name)]
-        return list(dict.fromkeys([cls.name, *holders[:20], *heirs[:20]]))
+    def _find_near(self, target: Function | Class) -> Iterator[ast.expr]:
+        cls, classes = target.outer, self._facts.classes
+        if isinstance(cls, Function):
+            yield from variables.uses(target.node)
+        elif isinstance(cls, Class) and isinstance(target, Function):
+            family = classes.family(cls, target.name, within=target.file)
+            yield from self._through_self(target, cls, family)
+            yield from self._dynamic_references(cls, target.name)
+            yield from self._through_others(target, cls, [target.file])
+        else:
+            yield from self._by_name(target, [target.file])
 
-    def _is_unique(self, cls: Class, name: str) -> bool:
-        own = re.compile(rf"self\.{name}\s*[=:,]|def {name}\(")
-        files = self._facts.corpus.search(f".{name}")
-        return len(files) < 20 and all(f is cls.file or not own.search(f.text) for f in files)
+    def _find_far(self, target: Function | Class) -> Iterator[ast.expr]:
+        cls, classes = target.outer, self._facts.classes
+        if isinstance(cls, Class) and isinstance(target, Function):
+            near = set(classes.family(cls, target.name, within=target.file))
+            family = (member for member in classes.family(cls, f"self.{target.name}") if member not in near)
+            if classes.is_widely_inherited(cls):
+                family = (m for m in family if not _only_constructor_calls(m.text, target.name))
+            yield from self._through_self(target, cls, family)
+            yield from self._through_others(target, cls, self._files_for(cls, target.name)[1:])
+        elif not isinstance(cls, Function):
+            files = self._facts.corpus.importers(target.file, [target.name])
+            yield from self._by_name(target, files[1:])
+
+    def _by_name(self, target: Function | Class, files: list[File]) -> Iterator[ast.expr]:
+        name = target.name
+        for scope in _scopes_with(files, name, rf"(?<!def {name})(?<!class {name})(?<!\w{name})[^`\"'\w]"):
+            index = scope.index
+            for node in [*index.loads.get(name, []), *index.attributes.get(name, [])]:
+                if self._facts.names.resolve(node) is target:
+                    yield node
+
+    def _through_self(self, method: Function, cls: Class, family: Iterable[Class]) -> Iterator[ast.expr]:
+        classes = self._facts.classes
+        for member in family:
+            for node in member.own_attributes(method.name):
+                is_super = isinstance(node.value, ast.Call)
+                found = classes.method(member, method.name, inherited=is_super)
+                is_heir = cls in classes.lineage(member)
+                is_reached = found is method or bool(found and "super(" in found.text)
+                if tree.is_load(node) and (is_reached if is_heir else not is_super):
+                    yield node
+
+    def _through_others(self, method: Function, cls: Class, files: list[File]) -> Iterator[ast.expr]:
+        is_ambiguous = method.name in torchlib.TENSOR_ATTRIBUTES or method.is_property
+        for node in self._on_others(cls, method.name, files):
+            if any(
+                self.is_instance(value, cls) or (value.is_member and not is_ambiguous)
+                for value in self._facts.values.of(node.value)
+            ):
+                yield node
+
+    def outside(self, cls: Class, name: str) -> Iterator[ast.Attribute]:
+        """Each `other.name` where `other` is not `self` but may be an instance of the class."""
+        nodes = self._on_others(cls, name, self._files_for(cls, name))
+        return (node for node in nodes if self.may_be(node.value, cls))
+
+    def _on_others(self, cls: Class, name: str, files: list[File]) -> Iterator[ast.Attribute]:
+        for scope in _scopes_with(files, f".{name}", rf"\b(?<!\bself\.{name})(?<!super\(\)\.{name})"):
+            for node in scope.index.attributes.get(name, []):
+                is_seen = scope.file is cls.file or scope.file in self._seeing(cls)
+                is_candidate = is_seen or is_self(tree.root_of(node))
+                if is_candidate and not is_self(node.value):
+                    yield node
+
+    def _files_for(self, cls: Class, name: str) -> list[File]:
+        """The class's file, those that can see it, and the few with a `self.child.name`."""
+        far = self._facts.corpus.reaching_through_children(name)
+        far = far if len(far) <= _FEW_FILES else []
+        # One that defines the name has a class of its own in mind.
+        strangers = [f for f in far if f"def {name}(" not in f.text and f"self.{name} =" not in f.text]
+        seeing = self._seeing(cls)
+        if len(seeing) > _MANY_FILES:
+            return list(dict.fromkeys([cls.file, *far]))
+        return list(dict.fromkeys([*seeing, *strangers]))
+
+    def _seeing(self, cls: Class) -> dict[File, None]:
+        """The files that import a class, a direct heir, or what builds it in its own file."""
+        known = self._facts.corpus.cache.setdefault("seeing", {})
+        if cls not in known:
+            holders = [b.name for b in cls.file.blocks if b.name and f"{cls.name}(" in b.text]
+            heirs = [name for _, name, _ in self._facts.corpus.heirs(cls.name)]
+            names = [cls.name, *holders, *heirs[:_FEW_FILES]]
+            known[cls] = dict.fromkeys(self._facts.corpus.importers(cls.file, names))
+        return known[cls]  # type: ignore[no-any-return]
 
     def may_be(self, receiver: ast.expr, cls: Class) -> bool:
         return any(
@@ -94,44 +151,18 @@ class Usage:
             and self._facts.classes.are_related(value.ref, cls)
         )
 
-    def method_references(self, method: Function) -> Iterator[ast.expr]:
-        """Mentions of a method: through `self`, by name in a `getattr`, then on other objects."""
-        cls, name, classes = method.owner, method.name, self._facts.classes
-        assert cls
-        for member in classes.family(cls, name):
-            for node in member.own_attributes(name):
-                is_super = isinstance(node.value, ast.Call)
-                found = classes.method(member, name, inherited=is_super)
-                is_heir = cls in classes.lineage(member)
-                if tree.is_load(node) and (found is method if is_heir else not is_super):
-                    yield node
-        yield from self._dynamic_references(cls, name)
-        is_ambiguous = name in torchlib.TENSOR_ATTRIBUTES or method.is_property
-        for node in self.outside(cls, name, anywhere=not is_ambiguous):
-            receivers = self._facts.values.of(node.value)
-            if any(
-                self.is_instance(value, cls) or (value.is_member and not is_ambiguous)
-                for value in receivers
-            ):
-                yield node
-
     def _dynamic_references(self, cls: Class, name: str) -> Iterator[ast.expr]:
         for member in self._facts.classes.lineage(cls):
-            for call in member.calls("getattr") if "getattr(self" in member.text else []:
-                if len(call.args) > 1 and is_self(call.args[0]):
-                    spellings = [value.node for value in self._facts.values.of(call.args[1])]
-                    if any(_may_spell(spelling, name, cls) for spelling in spellings):
-                        yield call
+            for call in member.dynamic_reads:
+                spellings = [value.node for value in self._facts.values.of(call.args[1])]
+                if any(_may_spell(spelling, name, cls) for spelling in spellings):
+                    yield call
 
     def calls(self, function: Function) -> Iterator[ast.Call]:
         """The calls that run a function. Those of `__init__` construct its class or an heir."""
         cls = function.owner if isinstance(function.outer, Class) else None
-        if not cls:
-            mentions: Iterator[ast.expr] = iter(self.references(function))
-        elif function.name == "__init__":
-            mentions = self._constructions(cls, function)
-        else:
-            mentions = self.method_references(function)
+        is_init = cls and function.name == "__init__"
+        mentions = self._constructions(cls, function) if cls and is_init else self.references(function)
         return filter(None, map(tree.call_of, mentions))
 
     def _constructions(self, cls: Class, init: Function) -> Iterator[ast.expr]:
@@ -167,10 +198,30 @@ class Usage:
             given = self._facts.values.of(source)
             if is_packed and not value.depth:
                 return [value]
-            for _ in range(value.depth - (is_packed and not is_spread)):
-                given = [item for whole in given for item in contents.items(whole)]
+            for level in reversed(range(value.depth - (is_packed and not is_spread))):
+                place = None if level else value.place
+                plain = [whole for whole in given if whole.kind is not Kind.MODULE]
+                given = [
+                    item
+                    for whole in plain
+                    for item in (contents.items(whole) if place is None else contents.part(whole, place))
+                ]
             found += [deeper for each in given for deeper in self.from_callers(each, hops - 1)]
         return unique(found) or [value]
+
+
+def _only_constructor_calls(text: str, name: str) -> bool:
+    return all(
+        match[1] and text.startswith("def __init__", text.rfind("def ", 0, match.start()))
+        for match in re.finditer(rf"self\.{name}\b(\(?)", text)
+    )
+
+
+def _scopes_with(files: list[File], text: str, followed_by: str) -> Iterator[Scope]:
+    if files := [file for file in files if text in file.text]:
+        pattern = re.compile(re.escape(text) + followed_by)
+        for file in files:
+            yield from file.scopes_at(match.start() for match in pattern.finditer(file.text))
 
 
 def _may_spell(spelling: ast.AST, name: str, cls: Class) -> bool:

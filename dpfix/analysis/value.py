@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterable
-from enum import Enum, auto
+from enum import IntEnum, auto
 from typing import NamedTuple
 
 from dpfix.analysis import tree
 from dpfix.analysis.scopes import Scope
 
 
-class Kind(Enum):
+class Kind(IntEnum):
     MODULE = auto()
     OBJECT = auto()
     """An instance of a project class that is no Module."""
@@ -45,6 +45,8 @@ class Value(NamedTuple):
     """The call that returned it: two calls of one factory give two objects."""
     depth: int = 0
     """For the contents of something opaque, how many levels inside `node` they are."""
+    place: int | None = None
+    """For a part of an opaque tuple, which one."""
     is_member: bool = False
     """Whether it was reached from `self` along attributes and children, so is registered."""
 
@@ -61,7 +63,7 @@ class Value(NamedTuple):
         return self.ref if isinstance(self.ref, str) else ""
 
     def is_same_object(self, other: Value) -> bool:
-        return (self.node, self.depth) == (other.node, other.depth) and (
+        return (self.node, self.depth, self.place) == (other.node, other.depth, other.place) and (
             self.via is other.via or None in (self.via, other.via)
         )
 

@@ -245,7 +245,7 @@ class Values:
             stores = [store for store in member.own_attributes(name) if is_assignment(store)]
             here = [store for store in stores if scope_of(store) is scope_of(node)]
             current = variables.latest(here, node) if is_self(node.value) else []
-            if current and any(tree.runs_whenever(store, node) for store in current):
+            if current and variables.is_always_set(here, node):
                 return [value for store in current for value in self.of(store)]
             found += [value for store in current + survivors(stores) for value in self.of(store)]
             for registration in member.registrations:

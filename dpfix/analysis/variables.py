@@ -44,10 +44,9 @@ def latest(bindings: Sequence[N], use: ast.AST | None) -> list[N]:
     for binding in sorted(bindings, key=_takes_effect):
         if _takes_effect(binding) > here:
             after.append(binding)
-        elif _is_certain(binding, around, bindings):
-            before = [b for b in before if _in_sibling_arm(b, binding, bindings)] + [binding]
         elif not (use and tree.exclude_each_other(binding, use)):
-            before.append(binding)
+            whole = _certain_statement(binding, around, bindings)
+            before = [old for old in before if not _is_replaced(old, binding, whole)] + [binding]
     if use and after:
         loops = [outer for outer, _ in around if isinstance(outer, tree.Loop)]
         if before and tree.runs_whenever(before[0], use):
@@ -56,26 +55,43 @@ def latest(bindings: Sequence[N], use: ast.AST | None) -> list[N]:
     return before
 
 
-def _if_else(binding: ast.AST, bindings: Sequence[ast.AST]) -> ast.If | None:
-    """The `if` statement whose `else` holds this binding and whose body also binds the name."""
-    outer = tree.parent(tree.statement_of(binding))
-    if isinstance(outer, ast.If) and tree.statement_of(binding) in outer.orelse:
-        return outer if any(tree.statement_of(b) in outer.body for b in bindings) else None
+def _is_replaced(old: ast.AST, new: ast.AST, whole: ast.AST | None) -> bool:
+    if tree.is_augmented(new):
+        return False
+    return tree.runs_whenever(new, old) or bool(whole and not tree.is_inside(old, whole))
+
+
+def _certain_statement(binding: ast.AST, around: Any, bindings: Sequence[ast.AST]) -> ast.AST | None:
+    """The binding, or an `if` around it that binds the name in every arm, if it precedes a use."""
+    if tree.branches(binding).items() <= around:
+        return binding
+    statements = {tree.statement_of(other) for other in bindings if not tree.is_augmented(other)}
+    for outer in tree.branches(binding):
+        is_before = isinstance(outer, ast.If) and outer not in dict(around)
+        if is_before and tree.branches(outer).items() <= around and _always_binds([outer], statements):
+            return outer
     return None
 
 
-def _is_certain(binding: ast.AST, around: Any, bindings: Sequence[ast.AST]) -> bool:
-    if tree.is_augmented(binding):
-        return False
-    if tree.branches(binding).items() <= around:
-        return True
-    both = _if_else(binding, bindings)
-    return bool(both and both not in dict(around) and tree.branches(both).items() <= around)
+def _always_binds(body: Sequence[ast.AST], statements: set[ast.stmt]) -> bool:
+    return any(
+        isinstance(node, ast.Raise | ast.Return)
+        or (node in statements and not isinstance(node, tree.Loop))
+        or (isinstance(node, ast.With) and _always_binds(node.body, statements))
+        or (
+            isinstance(node, ast.If)
+            and _always_binds(node.body, statements)
+            and _always_binds(node.orelse, statements)
+        )
+        for node in body
+    )
 
 
-def _in_sibling_arm(earlier: ast.AST, binding: ast.AST, bindings: Sequence[ast.AST]) -> bool:
-    both = _if_else(binding, bindings)
-    return both is not None and tree.branches(earlier).get(both) == "body"
+def is_always_set(bindings: Sequence[ast.AST], use: ast.AST) -> bool:
+    """Whether every way to a use passes one of some assignments in the same function."""
+    around = tree.branches(use).items()
+    earlier = [b for b in bindings if _takes_effect(b) <= tree.start(use) and not tree.is_augmented(b)]
+    return any(_certain_statement(binding, around, earlier) for binding in earlier)
 
 
 def definitions(use: ast.Name) -> list[ast.AST]:

@@ -123,7 +123,8 @@ class Weights:
         return self.first_parameter_of(cls) if cls and is_own else None
 
     def _may_be_reparametrised(self, cls: Class) -> bool:
-        return any(_REPARAMETRISED.search(f.text) for f in self._facts.corpus.search(cls.name))
+        users = self._facts.corpus.importers(cls.file, [cls.name])
+        return any(cls.name in f.text and _REPARAMETRISED.search(f.text) for f in users)
 
     def first_parameter_of(self, cls: Class) -> str | None:
         if cls not in self._first:

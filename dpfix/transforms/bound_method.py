@@ -63,7 +63,7 @@ from functools import partial
 from dpfix.analysis import tree
 from dpfix.analysis.attributes import Attribute, survivors
 from dpfix.analysis.facts import Facts
-from dpfix.analysis.patches import temporary_stores
+from dpfix.analysis.patches import is_removed_afterwards, temporary_stores
 from dpfix.analysis.value import Kind, Value, has
 from dpfix.findings import Fix
 from dpfix.rewriting import support
@@ -79,8 +79,9 @@ def check(facts: Facts, attribute: Attribute) -> Iterator[Hazard]:
     stores = [store for store, nodes in held.items() if nodes]
     if stores and tree.last_name(tree.value_of(stores[0]) or stores[0]) not in ("MethodType", "__get__"):
         stores = [store for store in stores if store not in temporary_stores(attribute.own_stores)]
-        stores = [store for store in stores if not facts.reach.runs(store)]
-        if stores and not attribute.is_managed and facts.reach.is_read(attribute):
+        stores = [s for s in stores if not is_removed_afterwards(s, s.attr) and not facts.reach.runs_nearby(s)]
+        quick = facts.attribute(attribute.cls, attribute.name, quick=True)
+        if stores and not quick.is_managed and facts.reach.is_read(attribute):
             nodes = [node for store in stores for node in held[store]]
             is_benign = not any(map(facts.closures.uses_device_state, nodes))
             yield Hazard(
@@ -121,9 +122,8 @@ def rewrite(facts: Facts, attribute: Attribute, stores: list[ast.Attribute], is_
     try:
         return _dispatch(facts, attribute, stores)
     except Decline:
-        values = [value for store in stores for value in _callables(facts, store)]
-        holding = [value for value in values if facts.closures.held(value)]
-        if is_benign or not holding or not all(is_rebindable(facts, value) for value in holding):
+        holding = [[v for v in _callables(facts, s) if facts.closures.held(v)] for s in stores]
+        if is_benign or not all(vs and all(is_rebindable(facts, v) for v in vs) for vs in holding):
             raise
     return look_up_by_name(facts, attribute, support.MEMBERS)
 

@@ -71,36 +71,56 @@ def check(facts: Facts, attribute: Attribute) -> Iterator[Hazard]:
 def _is_lost(facts: Facts, attribute: Attribute, write: ast.Attribute) -> bool:
     statement = tree.statement_of(write)
     value = tree.value_of(write) or getattr(statement, "value", None)
-    if value is None or _only_converts(value, attribute.name):
+    if value is None:
+        return False
+    if not facts.reach.runs_nearby(write):
         return False
     if tree.is_augmented(write):
         before = [v for store in attribute.stores for v in facts.values.of(store) if not v.is_none]
         is_in_place = attribute.registrations or has(before, *TENSORS, Kind.LIST, Kind.MODULE)
-        return not is_in_place and facts.reach.runs(write) and _carries_over(facts, attribute, write)
-    previous = [n for n in variables.sources(value) if own_name(n) == attribute.name]
-    if any(not _reads_only_shape(node) for node in previous):
-        return facts.reach.runs(write) and _carries_over(facts, attribute, write)
-    if _is_guarded_by_state(facts, write) or only(facts.values.of(value), Kind.CONSTANT, Kind.MODULE):
+        return not is_in_place and _carries_over(facts, attribute, write)
+    previous = _previous(attribute, write)
+    if any(_is_transformed(facts, node, value) for node in previous):
+        return _carries_over(facts, attribute, write)
+    if previous or _is_guarded_by_state(facts, write) or only(facts.values.of(value), Kind.CONSTANT, Kind.MODULE):
         return False
-    if not (facts.reach.runs(write) and facts.devices.is_on_replica(value)):
+    if not facts.devices.is_on_replica(value):
         return False
     return _is_read_by_next_call(facts, attribute, write) or _is_read_by_caller(facts, attribute)
 
 
-def _only_converts(value: ast.expr, name: str) -> bool:
-    value = variables.sole_value(value)
-    if isinstance(value, ast.ListComp | ast.DictComp):
-        loop = value.generators[0].iter
-        inner = value.elt if isinstance(value, ast.ListComp) else value.value
-        return name in code(loop) and tree.last_name(inner) in _SAME_VALUES
-    while tree.last_name(value) in _SAME_VALUES and own_name(value) != name:
-        if not isinstance(value, ast.Call):
-            value = value.value if isinstance(value, ast.Attribute) else ast.Constant(0)
-        elif tree.last_name(value) in ("Variable", "Parameter", "as_tensor", "tensor") and value.args:
-            value = value.args[0]
-        else:
-            value = value.func
-    return own_name(value) == name
+def _is_transformed(facts: Facts, previous: ast.AST, value: ast.expr) -> bool:
+    """Whether the old value goes into the new through arithmetic or a layer."""
+    within = variables.sources(value)
+    pending = [previous]
+    for node in pending:
+        outer, call = tree.parent(node), tree.call_taking(node) or tree.method_call_on(node)
+        if _reads_only_shape(node) or tree.field_of(node) == "test":
+            continue
+        if isinstance(outer, ast.BinOp) or (call and _computes(facts, call, node)):
+            return True
+        statement = tree.statement_of(node)
+        following = [outer] if outer in within else []
+        if node is getattr(statement, "value", None):
+            names = [n for n in tree.find_all(statement, ast.Name) if tree.is_store(n)]
+            following += [use for name in names for use in variables.uses(name) if use in within]
+        pending += [new for new in following if new not in pending]
+    return False
+
+
+def _computes(facts: Facts, call: ast.Call, node: ast.AST) -> bool:
+    if tree.last_name(call) in _SAME_VALUES:
+        return False
+    if function := facts.devices.callee(call):
+        # A function that may hand its argument back only refreshes a cache.
+        given = [p.arg for p, argument in function.bind(call).items() if argument is node]
+        results = [r.value for r in function.index.returns if r.value]
+        uses = [n for r in results for n in variables.sources(r) if getattr(n, "id", None) in given]
+        is_handed_back = any(getattr(tree.root_of(r), "id", None) in given for r in results)
+        return not is_handed_back and any(isinstance(tree.parent(n), ast.BinOp) for n in uses)
+    is_torch = torchlib.makes_tensor(facts.names.dotted(call.func))
+    is_layer = any(v.is_member and v.kind is Kind.MODULE for v in facts.values.of(call.func))
+    return is_torch or is_layer or call is tree.method_call_on(node)
 
 
 def _reads_only_shape(node: ast.AST) -> bool:
@@ -113,27 +133,21 @@ def _reads_only_shape(node: ast.AST) -> bool:
 
 def _carries_over(facts: Facts, attribute: Attribute, write: ast.Attribute) -> bool:
     """Whether an update builds on the last call's value, and not on one set earlier in this."""
-    for other in attribute.stores:
-        value = tree.value_of(other)
-        is_fresh = not value or all(own_name(n) != attribute.name for n in variables.sources(value))
-        if other is write or not is_fresh or _is_guarded_by_state(facts, other):
-            continue
-        if scope_of(other) is scope_of(write):
-            if tree.start(other) < tree.start(write) and tree.runs_whenever(other, write):
-                return False
-        elif _runs_on_every_call(facts, other):
-            return False
-    return True
+    resets = [
+        store
+        for store in attribute.stores
+        if store is not write and not _previous(attribute, store) and not _is_guarded_by_state(facts, store)
+    ]
+    here = [store for store in resets if scope_of(store) is scope_of(write)]
+    elsewhere = [store for store in resets if store not in here and not tree.conditions(store)]
+    return not variables.is_always_set(here, write) and not any(map(facts.reach.runs_nearby, elsewhere))
 
 
-def _runs_on_every_call(facts: Facts, node: ast.AST) -> bool:
-    scope = scope_of(node)
-    if tree.conditions(node) or not scope.owner:
-        return False
-    callers = facts.attribute(scope.owner, scope.name).reads
-    return facts.reach.is_entry(scope) or any(
-        facts.reach.is_entry(scope_of(call)) and not tree.conditions(call) for call in callers
-    )
+def _previous(attribute: Attribute, store: ast.Attribute) -> list[ast.AST]:
+    """The reads of the attribute's old value that an assignment to it is computed from."""
+    value = tree.value_of(store) or getattr(tree.statement_of(store), "value", None)
+    nodes = variables.sources(value) if value else set()
+    return sorted((node for node in nodes if own_name(node) == attribute.name), key=tree.start)
 
 
 def _is_guarded_by_state(facts: Facts, write: ast.Attribute) -> bool:
@@ -141,10 +155,16 @@ def _is_guarded_by_state(facts: Facts, write: ast.Attribute) -> bool:
     scope = scope_of(write)
     written = {name for name, nodes in scope.index.attributes.items() if any(map(tree.is_store, nodes))}
     exits = [t for r in scope.index.returns if tree.start(r) < tree.start(write) for t in tree.conditions(r)]
-    callers = facts.attribute(scope.owner, scope.name).reads if scope.owner else []
+    callers = facts.attribute(scope.owner, scope.name, quick=True).reads if scope.owner else []
     tests = tree.conditions(write) + exits + [t for call in callers for t in tree.conditions(call)]
+    if tree.conditions(write):
+        tests += [read for read in scope.index.attributes[write.attr] if _is_tested(read)]
     nodes = [node for test in tests for node in variables.sources(test)]
     return any((own_name(node) or tree.string_of(node)) in written for node in nodes)
+
+
+def _is_tested(node: ast.AST) -> bool:
+    return any(tree.field_of(outer) == "test" for outer in tree.outward(node))
 
 
 def _is_read_by_next_call(facts: Facts, attribute: Attribute, write: ast.Attribute) -> bool:
@@ -169,7 +189,7 @@ def _is_read_by_caller(facts: Facts, attribute: Attribute) -> bool:
         if tree.is_load(node)
         and any(facts.usage.is_instance(v, attribute.cls) for v in facts.values.of(node.value))
     ]
-    return bool(readers) and not any(map(facts.reach.runs, readers))
+    return bool(readers) and not any(map(facts.reach.runs_nearby, readers))
 
 
 RULE = Rule(__name__, __doc__, check_attribute=check, rewrites=False)

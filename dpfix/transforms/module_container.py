@@ -48,7 +48,7 @@ from dpfix.analysis.contents import addition
 from dpfix.analysis.facts import Facts
 from dpfix.analysis.ownership import Holding
 from dpfix.analysis.scopes import Class, code, file_of, is_self, scope_of
-from dpfix.analysis.value import Value
+from dpfix.analysis.value import Kind, Value, has
 from dpfix.findings import Fix
 from dpfix.rewriting.edits import Decline, where
 from dpfix.rewriting.registering import Registering
@@ -89,7 +89,14 @@ def rewrite(facts: Facts, attribute: Attribute, holdings: list[Holding], weightl
         raise Decline("they come from a caller that dpfix cannot see, which may own them")
     if any(not scope_of(leaf.via or leaf.node).outer for leaf in leaves):
         raise Decline("they are globals, which other models may share")
-    handling = _handling(facts, attribute, leaves)
+    touches = _touches(facts, attribute, leaves)
+    for call in filter(None, map(tree.call_taking, touches)):
+        is_built = tree.last_name(call)[:1].isupper() or has(facts.values.of(call), Kind.MODULE)
+        is_elsewhere = is_built or tree.last_name(call) in torchlib.REGISTERS
+        if is_elsewhere and not any(call is (leaf.via or leaf.node) for leaf in leaves):
+            if not has(facts.values.of(call), Kind.DICT) and not _builds(facts, call, attribute.cls):
+                raise Decline(f"{where(call)} hands them to something that may register them too")
+    handling = "\n".join(map(code, dict.fromkeys(map(tree.statement_of, touches))))
     if _FROZEN.search(handling) or any(is_hidden(facts, attribute, h) for h in holdings):
         raise Decline("they look hidden on purpose, to stay out of training and checkpoints")
     if re.search(r"\.(named_)?parameters\(|\.state_dict\(", handling):
@@ -122,14 +129,16 @@ def is_hidden(facts: Facts, attribute: Attribute, holding: Holding) -> bool:
     return is_lone and (is_pretrained or (is_list and (is_only_indexed or not is_fresh)))
 
 
-def _handling(facts: Facts, attribute: Attribute, leaves: list[Value]) -> str:
-    """The statements that make the elements, or touch them other than by calling them."""
-    made = [leaf.via or leaf.node for leaf in leaves]
-    nodes = [alias for node in made for alias in facts.contents.aliases(node)]
+def _touches(facts: Facts, attribute: Attribute, leaves: list[Value]) -> list[ast.expr]:
+    """The expressions that make the elements, or use them other than by calling them."""
+    nodes = [alias for leaf in leaves for alias in facts.contents.aliases(leaf.via or leaf.node)]
     reads = [*attribute.reads, *facts.usage.outside(attribute.cls, attribute.name)]
     nodes += [element for read in reads for element in facts.ownership.taken_from(read)]
-    statements = {tree.statement_of(node): None for node in nodes if not tree.call_of(node)}
-    return "\n".join(map(code, statements))
+    return [node for node in nodes if not tree.call_of(node)]
+
+
+def _builds(facts: Facts, call: ast.Call, cls: Class) -> bool:
+    return any(facts.usage.is_instance(value, cls) for value in facts.values.of(call))
 
 
 def _check_visitors(facts: Facts, cls: Class, leaves: list[Value], handling: str) -> None:

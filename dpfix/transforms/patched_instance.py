@@ -43,12 +43,12 @@ from functools import partial
 
 from dpfix.analysis import closures, tree, variables
 from dpfix.analysis.facts import Facts
-from dpfix.analysis.patches import saved_by, temporary_stores
+from dpfix.analysis.patches import is_removed_afterwards, removals, saved_by, temporary_stores
 from dpfix.analysis.scopes import Class, Function, Scope, code, is_self, scope_of
 from dpfix.analysis.value import Kind, has, only
 from dpfix.findings import Fix
 from dpfix.rewriting import edits, support
-from dpfix.rewriting.edits import Decline, brief
+from dpfix.rewriting.edits import Decline, brief, where
 from dpfix.transforms.rule import Hazard, Rule, matches_of
 
 _ADVICE = "define the method in a subclass or a wrapper module, and reach the layers through `self`"
@@ -104,7 +104,7 @@ def _check_patch(
     is_by_bound_method = is_self(module) and not isinstance(site, ast.Call)
     if is_by_bound_method and (not function or tree.last_name(value) == "partial"):
         return
-    if not _may_be_module(facts, module) or _is_removed_nearby(site, module, name):
+    if not _may_be_module(facts, module) or is_removed_afterwards(site, name):
         return
     if function and (name == "forward" or _is_run_by_forward(facts, site, module, name)):
         plan = partial(rewrite_patch, facts, site, module, name, function)
@@ -114,12 +114,6 @@ def _check_patch(
         return
     message = f"`{name}` is attached to one instance and keeps it, so every replica runs the original"
     yield Hazard([site], message, _ADVICE, plan)
-
-
-def _is_removed_nearby(site: ast.expr, module: ast.expr, name: str) -> bool:
-    later = scope_of(site).text.partition(code(tree.statement_of(site)))[2]
-    target = re.escape(code(module))
-    return bool(re.search(rf"del {target}\.{name}\b|delattr\({target}, .{name}.\)", later))
 
 
 def _is_run_by_forward(facts: Facts, site: ast.expr, module: ast.expr, name: str) -> bool:
@@ -155,8 +149,10 @@ def rewrite_patch(
         raise Decline(f"`{brief(function)}` may be no plain function")
     if _keeps(facts, function, module) or any(map(facts.closures.held, values)):
         raise Decline("the replacement closes over the module or its old `forward`")
-    if re.search(rf"del [\w.]+\.{name}\b|(delattr|\.pop)\(.*[\"']{name}[\"']", facts.file.text):
-        raise Decline(f"other code removes `{name}` from an instance again")
+    for removal in removals(facts.file.scope, name):
+        stores = filter(tree.is_store, scope_of(removal).index.attributes.get(name, []))
+        if not any(tree.start(store) > tree.start(removal) for store in stores):
+            raise Decline(f"{where(removal)} removes `{name}` from an instance again")
     if name.startswith("__"):
         raise Decline("on a class, a special or private name would behave differently")
     statement = tree.statement_of(site)

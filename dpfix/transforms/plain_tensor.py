@@ -61,14 +61,14 @@ _CHOSEN_DTYPE = re.compile(r"float64|double|Double|from_numpy|complex")
 
 def check(facts: Facts, attribute: Attribute) -> Iterator[Hazard]:
     stores = [store for store in survivors(attribute.own_stores) if _tensors(facts, store)]
-    stores = [store for store in stores if not facts.reach.runs(store)]
-    if not stores or attribute.registrations or attribute.is_managed:
+    stores = [s for s in stores if not _is_from_itself(s) and not facts.reach.runs_nearby(s)]
+    if not stores or attribute.is_managed or attribute.registrations:
         return
     if any(has(facts.values.of(s), Kind.BUFFER) or _is_moved_by(facts, s) for s in attribute.stores):
         return
-    if any(addition(read) and facts.reach.runs(read) for read in attribute.reads):
+    if any(addition(read) and facts.reach.runs_nearby(read) for read in attribute.reads):
         return  # A cache that replicas fill is shared state.
-    is_replaced = [store for store in attribute.stores if facts.reach.runs(store)]
+    is_replaced = [store for store in attribute.stores if facts.reach.runs_nearby(store)]
     uses = {
         node: facts.devices.follow(node)
         for read in facts.reach.reads(attribute)
@@ -85,13 +85,21 @@ def check(facts: Facts, attribute: Attribute) -> Iterator[Hazard]:
         )
 
 
+def _is_from_itself(store: ast.Attribute) -> bool:
+    nodes = variables.sources(tree.value_of(store) or store)
+    is_later = scope_of(store).name != "__init__"
+    return is_later and any(own_name(node) == store.attr for node in nodes)
+
+
 def _tensors(facts: Facts, store: ast.Attribute) -> list[Value]:
     leaves = [leaf for value in facts.values.of(store) for leaf in facts.contents.leaves(value)]
     is_direct = has(facts.values.of(store), Kind.TENSOR)
+    numbers = {leaf.node for leaf in leaves if leaf.kind is Kind.CONSTANT}  # `float | Tensor`
     return [
         leaf
         for leaf in leaves
         if leaf.kind is Kind.TENSOR
+        and leaf.node not in numbers
         and not tensors.is_cpu_scalar(facts, leaf)
         and not (is_direct and tensors.converted_parameter(facts, leaf.node))
     ]
@@ -111,13 +119,13 @@ def _is_set_before(store: ast.Attribute, read: ast.Attribute) -> bool:
 
 def _is_moved_by(facts: Facts, store: ast.Attribute) -> bool:
     """Whether the replica gives the attribute a tensor on its own device."""
-    value = tree.value_of(store)
-    calls = [n for n in variables.sources(value) if isinstance(n, ast.Call)] if value else []
+    made = [tree.value_of(store) or store, *(value.node for value in facts.values.of(store))]
+    calls = [n for node in made for n in variables.sources(node) if isinstance(n, ast.Call)]
     is_moved = any(
         facts.devices.is_move(call) or any("device" in code(a) for a in tree.arguments(call))
         for call in calls
     )
-    return is_moved and facts.reach.runs(store)
+    return is_moved and facts.reach.runs_nearby(store)
 
 
 def rewrite(facts: Facts, attribute: Attribute, uses: dict[ast.expr, list[Encounter]]) -> Fix:
@@ -132,6 +140,8 @@ def rewrite(facts: Facts, attribute: Attribute, uses: dict[ast.expr, list[Encoun
     )
     if is_derived or re.search(r"requires_grad(_\((?!False)|\s*=\s*(?!False|\s))", text):
         raise Decline("it requires gradients, so it may be trained apart from the parameters")
+    if any(isinstance(leaf.node, ast.arg) for leaf in made):
+        raise Decline("it is the caller's tensor, which may be a parameter or belong to one batch")
     if any(_is_changed_in_place(node) for node in uses):
         raise Decline("the model changes it in place while it runs")
     if suits_a_buffer(facts, attribute, uses, sources):

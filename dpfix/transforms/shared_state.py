@@ -74,7 +74,7 @@ def is_shared_write(facts: Facts, alias: ast.expr) -> bool:
     added = addition(alias)
     if not added or scope_of(alias).name == "__init__" or _is_keyed_by_device(alias):
         return False
-    return facts.reach.runs(alias) and facts.devices.is_on_replica(added[0])
+    return facts.reach.runs_nearby(alias) and facts.devices.is_on_replica(added[0])
 
 
 def _is_keyed_by_device(container: ast.expr) -> bool:

@@ -26,9 +26,14 @@ class Suppressions:
         tokens = tokenize.generate_tokens(io.StringIO(text if "dpfix:" in text else "").readline)
         with suppress(tokenize.TokenError, SyntaxError):  # The parser reports a broken file.
             for token in tokens:
-                for match in _DIRECTIVE.finditer(token.string if token.type == tokenize.COMMENT else ""):
+                for match in _DIRECTIVE.finditer(
+                    token.string if token.type == tokenize.COMMENT else ""
+                ):
                     line = _WHOLE_FILE if match[1] else token.start[0]
-                    marks |= {(line, rule) for rule in (match[2] or "").replace(",", " ").split() or [_ALL_RULES]}
+                    marks |= {
+                        (line, rule)
+                        for rule in (match[2] or "").replace(",", " ").split() or [_ALL_RULES]
+                    }
         return Suppressions(frozenset(marks))
 
     def covers(self, rule: str, lines: Iterable[int]) -> bool:

@@ -24,8 +24,6 @@ from dpfix.verify import Report, check_replicas, two_devices
 from dpfix.verify.simulation import SimulatedDevices
 
 GOLDEN = Path(__file__).parent / "golden"
-# Both versions go by one name, as they would for a user, so that old pickles find the new code.
-MODULE = "model_under_contract"
 FAILED = object()
 
 
@@ -62,14 +60,17 @@ def runnable_cases() -> list[Case]:
 @contextmanager
 def loaded(path: Path) -> Iterator[types.ModuleType]:
     """Run a file afresh, with no bytecode cache to go stale or litter its folder."""
-    module = sys.modules[MODULE] = types.ModuleType(MODULE)
+    # Both versions go by one name, as they would for a user, so that old pickles find the new code.
+    # Other cases go by another, since torch.compile remembers modules by name.
+    name = f"model_{path.parent.name}"
+    module = sys.modules[name] = types.ModuleType(name)
     module.__file__ = str(path)
     linecache.checkcache(str(path))
     try:
         exec(compile(path.read_bytes(), str(path), "exec", dont_inherit=True), vars(module))
         yield module
     finally:
-        del sys.modules[MODULE]
+        del sys.modules[name]
 
 
 def build(module: types.ModuleType) -> nn.Module:
@@ -98,9 +99,11 @@ def assert_fails_unless_benign(path: Path) -> None:
             return
     report = verify_file(path)
     assert not report.passed, f"{path} replicates as it is: mark it BENIGN\n{report}"
-    assert any(failure.site and failure.site.path == str(path) for failure in report.failures), (
-        f"no line of {path} is named\n{report}"
-    )
+    # A stale `forward` of torch's own fails without any line of the file running.
+    assert any(
+        failure.site.path == str(path) if failure.site else failure.attribute == "forward"
+        for failure in report.failures
+    ), f"no line of {path} is named\n{report}"
 
 
 def check_contract(
@@ -124,6 +127,12 @@ def check_contract(
             model = build(old)
             checkpoint, names = model.state_dict(), list(dict(model.named_parameters()))
             expected = {name: _attempt(use, old) for name, use in uses.items()}
+            # Scripting and pickling can silently drop a `forward` that is set on the instance.
+            for name in {"TorchScript", "a new pickle"} & expected.keys():
+                if expected[name] is not FAILED:
+                    expected[name] = expected["eval mode"]
+            if not model.state_dict() or adds_keys:  # .cuda() moved nothing, and now it does.
+                expected["one GPU, inputs on the host"] = FAILED
             pickled = _attempt(_pickle, model)
             unpickled = _attempt(lambda: _run(old, _unpickle(pickled)))
             _call_check(old)
@@ -222,7 +231,7 @@ def _check_same(name: str, use: Callable, module, expected, is_exact: bool = Tru
         raise AssertionError(f"{name} worked before the rewrite, but now: {error!r}") from error
     if is_exact:
         # A constant that becomes a buffer follows .half(), which may change type promotion.
-        rounding = {"rtol": 2e-2, "atol": 2e-2} if name == "half" else {}
+        rounding = {"rtol": 2e-2, "atol": 2e-2, "check_dtype": False} if name == "half" else {}
         torch.testing.assert_close(
             actual, expected, equal_nan=True, msg=lambda text: f"{name}: {text}", **rounding
         )

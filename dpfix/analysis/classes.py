@@ -69,7 +69,9 @@ class Hierarchy:
             and base.partition(".")[0] not in sys.stdlib_module_names
         ]
 
-    def descendants(self, cls: Class, mentioning: str = "", within: File | None = None) -> Iterator[Class]:
+    def descendants(
+        self, cls: Class, mentioning: str = "", within: File | None = None
+    ) -> Iterator[Class]:
         """The subclasses at any depth whose text holds a word. Only their files are resolved."""
         heirs = self._heirs_by_name(cls.name, within)
         files: Iterable[File] = heirs
@@ -103,7 +105,9 @@ class Hierarchy:
             self._heir_names[name, within] = seen
         return self._heirs[name, within]
 
-    def family(self, cls: Class, mentioning: str = "", within: File | None = None) -> Iterator[Class]:
+    def family(
+        self, cls: Class, mentioning: str = "", within: File | None = None
+    ) -> Iterator[Class]:
         """The classes that can share an instance with this one and whose text holds a word.
 
         `within` keeps the search for subclasses to one file.
@@ -124,7 +128,7 @@ class Hierarchy:
             heirs, known = self._heirs_by_name(cls.name, within), self._heir_names[cls.name, within]
             spellings: set[tuple[str, ...]] = {()}
             found = []
-            for file, offset in ((file, offset) for file in heirs for offset in heirs[file]):
+            for file, offset in [(each, at) for each in heirs for at in heirs[each]]:
                 bases = file.text[offset : file.text.find(")", offset)].partition("(")[2]
                 names = bases.replace(",", " ").split() if "," in bases else ()
                 others = tuple(name for name in names if name not in known)
@@ -173,7 +177,9 @@ class Hierarchy:
             imports = (b.text for b in file.blocks if not b.name and "torch" in b.text)
             self._torch_names[file] = {
                 name
-                for name in set(_WORD.findall("".join(text for text in imports if "import" in text)))
+                for name in set(
+                    _WORD.findall("".join(text for text in imports if "import" in text))
+                )
                 if isinstance(found := self._names.imported(file, name), str)
                 and found.partition(".")[0] == "torch"
             }

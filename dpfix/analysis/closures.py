@@ -54,7 +54,8 @@ class Closures:
     def _held(self, value: Value) -> list[ast.expr]:
         node = value.node
         if value.kind is Kind.METHOD:
-            assert isinstance(node, ast.Attribute)
+            if not isinstance(node, ast.Attribute):
+                return [node] if isinstance(node, ast.Call) else []  # getattr(self, name)
             is_module = is_self(node.value) or any(
                 owner.kind is Kind.MODULE or (owner.is_member and owner.kind is Kind.UNKNOWN)
                 for owner in self._facts.values.of(node.value)
@@ -72,7 +73,9 @@ class Closures:
         return [part for part in parts if self.is_state(part)]
 
     def _given_to_factory(self, parts: list[ast.expr], call: ast.Call) -> list[ast.expr]:
-        used = {b for part in parts if isinstance(part, ast.Name) for b in variables.definitions(part)}
+        used = {
+            b for part in parts if isinstance(part, ast.Name) for b in variables.definitions(part)
+        }
         return [
             argument
             for callee in self._facts.values.of(call.func)
@@ -82,7 +85,7 @@ class Closures:
         ]
 
     def is_state(self, node: ast.expr) -> bool:
-        """Whether an expression gives the module, one of its parts, or a callable that keeps one."""
+        """Whether an expression gives the module, a part of it, or a callable that keeps one."""
         if is_self(node) or self.registered_as(node):
             return True
         values = self._facts.values.of(node)
@@ -105,7 +108,11 @@ class Closures:
         uses = variables.uses(bindings[0])
         for use in uses:
             call = tree.call_taking(use)
-            if call and tree.last_name(call) == "register_buffer" and is_self(tree.root_of(call.func)):
+            if (
+                call
+                and tree.last_name(call) == "register_buffer"
+                and is_self(tree.root_of(call.func))
+            ):
                 return tree.string_of(call.args[0])
         is_called = has(values, Kind.UNKNOWN) and any(map(tree.call_of, uses))
         if not has(values, *_MODULE_STATE) and not (is_called and isinstance(source, ast.Call)):
@@ -129,7 +136,8 @@ class Closures:
                 if not isinstance(value.ref, Function) or self._method_is_stateful(value.ref, seen):
                     return True
             elif value.kind is Kind.UNKNOWN:
-                if tree.call_of(node) or "device" in node.attr:
+                is_inherited = value.node is node and node.attr != "training"
+                if is_inherited or tree.call_of(node) or "device" in node.attr:
                     return True
             elif any(
                 leaf.kind in TENSORS or (leaf.kind is Kind.MODULE and not self._is_weightless(leaf))

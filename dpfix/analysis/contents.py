@@ -90,7 +90,9 @@ class Contents:
                 kind = Kind.PARAMETER if "Parameter" in whole.dotted else whole.kind
                 items = [Value(kind, whole.node, depth=whole.depth + 1)]
             self._items[whole] = [
-                item._replace(via=whole.via or item.via, is_member=whole.is_member or item.is_member)
+                item._replace(
+                    via=whole.via or item.via, is_member=whole.is_member or item.is_member
+                )
                 for item in items
             ]
         return self._items[whole]
@@ -115,7 +117,9 @@ class Contents:
                 parts = self._facts.values.of(node.elts[position])
                 return [part._replace(via=whole.via or part.via) for part in parts]
         items = self.items(whole)
-        return [item._replace(place=position) if item.kind is Kind.UNKNOWN else item for item in items]
+        return [
+            item._replace(place=position) if item.kind is Kind.UNKNOWN else item for item in items
+        ]
 
     def leaves(self, whole: Value, depth: int = 0) -> list[Value]:
         """What nested plain containers hold in the end."""
@@ -250,7 +254,9 @@ class Contents:
                 if not is_batch:
                     yield from self._facts.values.of(node)
                 else:
-                    yield from self._mapped(node) if whole.kind is Kind.DICT else self._through(node)
+                    yield from (
+                        self._mapped(node) if whole.kind is Kind.DICT else self._through(node)
+                    )
 
     def _as_an_element(self, node: ast.AST) -> list[ast.expr]:
         """For a list written inside another, the `outer[i]` and loop variables that give it."""
@@ -279,7 +285,9 @@ class Contents:
         if isinstance(outer, ast.Subscript) and outer.value is container:
             if isinstance(outer.slice, ast.Slice):
                 return [e for alias in self.aliases(outer) for e in self.elements(alias)]
-            return self.aliases(outer) if not tree.is_store(outer) or tree.is_augmented(outer) else []
+            return (
+                self.aliases(outer) if not tree.is_store(outer) or tree.is_augmented(outer) else []
+            )
         view, position = tree.method_call_on(container), None
         if view and tree.last_name(view) in ("values", "items", "get"):
             if tree.last_name(view) == "get":

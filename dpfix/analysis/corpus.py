@@ -59,16 +59,30 @@ class Corpus:
     def importers(self, file: File, names: Iterable[str]) -> list[File]:
         """A file, and those that import one of its names, its module, or a package above it."""
         parts = Path(file.path).with_suffix("").parts
-        packages = [p for i, p in enumerate(parts) if self.has(os.path.join(*parts[: i + 1], "__init__.py"))]
+        packages = [
+            p for i, p in enumerate(parts) if self.has(os.path.join(*parts[: i + 1], "__init__.py"))
+        ]
         words = [*names, parts[-1], *packages, "*"]
-        return self._current([file, *(f for word in words for f in self._original._importing.get(word, ()))])
+        return self._current(
+            [file, *(f for word in words for f in self._original._importing.get(word, ()))]
+        )
 
     @cached_property
     def _importing(self) -> dict[str, list[File]]:
         index = defaultdict(list)
         for file in self.load():
-            is_only_imports = "(" not in file.text or ("class " not in file.text and "def " not in file.text and file.path.endswith("__init__.py"))
-            for word in () if is_only_imports else set(file.imported.replace(",", " ").replace(".", " ").replace("(", " ").split()):
+            is_only_imports = "(" not in file.text or (
+                "class " not in file.text
+                and "def " not in file.text
+                and file.path.endswith("__init__.py")
+            )
+            for word in (
+                ()
+                if is_only_imports
+                else set(
+                    file.imported.replace(",", " ").replace(".", " ").replace("(", " ").split()
+                )
+            ):
                 index[word].append(file)
         return index
 

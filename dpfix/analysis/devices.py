@@ -15,10 +15,14 @@ from dpfix.analysis.value import TENSORS, Kind, has, only
 if TYPE_CHECKING:
     from dpfix.analysis.facts import Facts
 
-_TENSOR_EVIDENCE = torchlib.TENSOR_ATTRIBUTES | torchlib.CASTS | words("""
+_TENSOR_EVIDENCE = (
+    torchlib.TENSOR_ATTRIBUTES
+    | torchlib.CASTS
+    | words("""
     view reshape permute transpose unsqueeze squeeze flatten contiguous to type_as mean sum
     expand repeat chunk unbind detach clone
 """)
+)
 _TAKES_ANY_DEVICE = words("""
     copy_ new_tensor expand_as view_as reshape_as as_tensor tensor repeat expand view reshape
     pack_padded_sequence split size
@@ -68,7 +72,7 @@ class Devices:
             case ast.Name():
                 outer = next((n for n in tree.outward(node) if hasattr(n, "iter")), None)
                 if outer and tree.is_inside(node, outer.target):  # type: ignore[attr-defined]
-                    return on(outer.iter)  # type: ignore[attr-defined]
+                    return on(outer.iter)
                 source = tree.value_of(node) or getattr(tree.statement_of(node), "value", None)
                 was_before = tree.is_augmented(node) and any(map(on, variables.definitions(node)))
                 return was_before or (source is not None and on(source))
@@ -88,7 +92,7 @@ class Devices:
                 return any(map(on, [node.left, *node.comparators]))
             case ast.IfExp():
                 return on(node.body) or on(node.orelse)
-            case ast.ListComp():
+            case ast.ListComp() | ast.GeneratorExp():
                 return on(node.elt)
         return False
 
@@ -122,7 +126,10 @@ class Devices:
 
     def _returns_on_replica(self, call: ast.Call) -> bool:
         name, func = tree.last_name(call), call.func
-        if any(v.is_member and v.kind in (Kind.MODULE, Kind.UNKNOWN) for v in self._facts.values.of(func)):
+        if any(
+            v.is_member and v.kind in (Kind.MODULE, Kind.UNKNOWN)
+            for v in self._facts.values.of(func)
+        ):
             inputs = (n for argument in tree.arguments(call) for n in variables.sources(argument))
             is_layer = self._computes(call) or name not in torchlib.NOT_TENSOR_RESULTS
             is_fed = any(isinstance(node, ast.Name) and self.is_on_replica(node) for node in inputs)
@@ -137,8 +144,12 @@ class Devices:
             if device := tree.keyword(call, "device"):
                 return self._is_replica_device(device)
             return not self.makes_host_tensor(call) and any(map(self.is_on_replica, call.args))
-        if not isinstance(func, ast.Attribute) or name in torchlib.NOT_TENSOR_RESULTS | {"cpu"}:
+        if name in torchlib.NOT_TENSOR_RESULTS | _READS_ONLY_SHAPE | {"cpu"}:
             return False
+        if not isinstance(func, ast.Attribute) or is_self(func.value):
+            # An unknown function of a tensor, as from einops, most likely gives one beside it.
+            is_host = "numpy" in self._facts.names.dotted(func) or name in ("type", "str")
+            return not is_host and any(map(self.is_on_replica, call.args[:1]))
         if name in torchlib.MOVES and any(map(self._is_replica_device, tree.arguments(call))):
             return True
         return name == "cuda" or self.is_on_replica(func.value)
@@ -183,7 +194,9 @@ class Devices:
 
     def _is_used_as_tensor(self, parameter: ast.arg) -> bool:
         function = function_of(parameter)
-        return bool(function and parameter in function.positional[1:2] and not function.default(parameter))
+        return bool(
+            function and parameter in function.positional[1:2] and not function.default(parameter)
+        )
 
     def follow(self, node: ast.expr) -> list[Encounter]:
         """What becomes of the tensor that an expression gives, and of those computed from it."""

@@ -62,7 +62,7 @@ class Facts:
         for scope, names in self._suspects():
             for cls in scope.walk("class ") if names is None or _nests(scope) else [scope]:
                 if isinstance(cls, Class) and self.classes.is_module(cls):
-                    for name in sorted(names or _attribute_names(cls)):
+                    for name in sorted(names) if names else cls.attribute_names:
                         yield self.attribute(cls, name)
 
     def _suspects(self) -> Iterator[tuple[Scope, set[str] | None]]:
@@ -86,7 +86,3 @@ class Facts:
 
 def _nests(scope: Scope) -> bool:
     return bool(screen.NESTED_CLASS.search(scope.text))
-
-
-def _attribute_names(cls: Class) -> set[str]:
-    return {name for scope in cls.walk() for name in scope.index.attributes}

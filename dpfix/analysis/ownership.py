@@ -17,8 +17,9 @@ from dpfix.analysis.value import Kind, Value, has, only, unique
 if TYPE_CHECKING:
     from dpfix.analysis.facts import Facts
 
-_ASSIGNED = re.compile(r"\.(\w+)\s*(?::[^=\n]+)?=(?!=)")
-_LAYER_NAME = re.compile(r"(?i)(conv|norm|block|layer|linear|module|net|attention|mlp)[a-z]*\w{0,3}$")
+_LAYER_NAME = re.compile(
+    r"(?i)(conv|norm|block|layer|linear|module|net|attention|mlp)[a-z]*\w{0,3}$"
+)
 _LOOKS_WITHOUT_RUNNING = torchlib.words("len isinstance type bool print repr str id hasattr range")
 
 
@@ -138,7 +139,11 @@ class Ownership:
         return bool(tree.call_of(element) or is_operand or _escapes(element))
 
     def _sort(
-        self, store: ast.Attribute, containers: list[Value], leaves: list[Value], taken: list[ast.expr]
+        self,
+        store: ast.Attribute,
+        containers: list[Value],
+        leaves: list[Value],
+        taken: list[ast.expr],
     ) -> Holding:
         cls = scope_of(store).owner
         assert cls
@@ -185,7 +190,7 @@ class Ownership:
         return bool(_LAYER_NAME.search(tree.last_name(made))) or self.is_proven_layer(value)
 
     def is_proven_layer(self, value: Value) -> bool:
-        """Whether the file puts what the same callee makes into a container that takes only modules."""
+        """Whether it is known to be one, or the file registers what the same callee makes."""
         if value.kind is not Kind.UNKNOWN:
             return value.kind in (Kind.MODULE, Kind.PARAMETER)
         name = tree.last_name(value.via or value.node)
@@ -206,7 +211,7 @@ class Ownership:
         for member in classes.lineage(value.ref):
             if member.registrations:
                 return False
-            for name in set(_ASSIGNED.findall(member.text)):
+            for name in member.attribute_names:
                 for store in filter(is_assignment, member.own_attributes(name)):
                     is_called = any(map(tree.call_of, member.own_attributes(name)))
                     if not all(_is_stateless(v, is_called) for v in self._facts.values.of(store)):
@@ -229,7 +234,9 @@ class Ownership:
 
     def is_direct_child(self, value: Value, cls: Class) -> bool:
         """Whether a module has a name of its own on the class, and is not inside a child."""
-        return any(self.registry(member).names(value) for member in self._facts.classes.lineage(cls))
+        return any(
+            self.registry(member).names(value) for member in self._facts.classes.lineage(cls)
+        )
 
     @staticmethod
     def _is_child(value: Value) -> bool:
@@ -266,11 +273,13 @@ class Registry:
         for registration in cls.registrations:
             if not registration.is_buffer:
                 yield registration.call, values.of(registration.value)
-        for name in dict.fromkeys(_ASSIGNED.findall(cls.text)):
+        for name in cls.attribute_names:
             for store in survivors([n for n in cls.own_attributes(name) if is_assignment(n)]):
                 yield store, values.of(store)
         bases = map(torchlib.nn_name, self._facts.classes.outside_bases(cls))
-        for name in ("append", "extend", "__init__") if torchlib.MODULE_CONTAINERS & {*bases} else ():
+        for name in (
+            ("append", "extend", "__init__") if torchlib.MODULE_CONTAINERS & {*bases} else ()
+        ):
             for call in filter(None, map(tree.call_of, cls.own_attributes(name))):
                 given = self._facts.contents.each(call.args)
                 yield call, [leaf for value in given for leaf in self._facts.contents.leaves(value)]
@@ -281,7 +290,11 @@ class Registry:
         contents = self._facts.contents
         if torchlib.nn_name(value.dotted) in torchlib.MODULE_CONTAINERS:
             return contents.items(value)
-        init = self._facts.classes.method(value.ref, "__init__") if isinstance(value.ref, Class) else None
+        init = (
+            self._facts.classes.method(value.ref, "__init__")
+            if isinstance(value.ref, Class)
+            else None
+        )
         if not (init and init.owner and isinstance(value.node, ast.Call)):
             return []
         values, registry = self._facts.values, self._facts.ownership.registry(init.owner)
@@ -296,8 +309,15 @@ class Registry:
 
     def adopts(self, parameter: ast.arg, depth: int) -> bool:
         """Whether the class registers a constructor argument, or what is inside it."""
-        pending = [value for _, values in self._sites() for value in values if not value.is_container]
-        pending += [item for v in pending if v.dotted and not v.depth for item in self._facts.contents.items(v)]
+        pending = [
+            value for _, values in self._sites() for value in values if not value.is_container
+        ]
+        pending += [
+            item
+            for v in pending
+            if v.dotted and not v.depth
+            for item in self._facts.contents.items(v)
+        ]
         return any(value.node is parameter and value.depth == depth for value in pending)
 
     def _matches(self, leaf: Value) -> list[tuple[Value, ast.AST]]:

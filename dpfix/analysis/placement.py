@@ -81,9 +81,9 @@ def _may_be_pinned(facts: Facts, node: ast.expr, is_device: bool) -> bool:
         elif isinstance(made, ast.Attribute):
             if made.attr == "device" or (is_device and value.kind is Kind.UNKNOWN):
                 return True
-        elif isinstance(made, ast.expr) and re.match(r"f?[\"']cuda:", code(made)):
-            return True
-        elif is_device and gpu_indices(facts, made):
+        elif (isinstance(made, ast.expr) and re.match(r"f?[\"']cuda:", code(made))) or (
+            is_device and gpu_indices(facts, made)
+        ):
             return True
     return False
 
@@ -99,7 +99,9 @@ def places_tensors(facts: Facts, node: ast.expr) -> bool:
     for alias in facts.contents.aliases(node):
         if call := tree.call_taking(alias):
             function = facts.devices.callee(call)
-            given = [p.arg for p, a in function.bind(call).items() if a is alias] if function else []
+            given = (
+                [p.arg for p, a in function.bind(call).items() if a is alias] if function else []
+            )
             if device_argument(call) is alias or given == ["device"]:
                 return True
     return False
@@ -111,7 +113,11 @@ def layer_devices(facts: Facts, scope: Scope) -> set[str]:
     for inner in scope.walk():
         for call in inner.index.calls:
             device = device_argument(call)
-            is_move = isinstance(call.func, ast.Attribute) and call.func.attr in ("to", "cuda", "cpu")
+            is_move = isinstance(call.func, ast.Attribute) and call.func.attr in (
+                "to",
+                "cuda",
+                "cpu",
+            )
             moved = call.func.value if is_move and isinstance(call.func, ast.Attribute) else call
             if (device or is_move) and has(facts.values.of(moved), Kind.MODULE):
                 if device and not has(facts.values.of(device), Kind.FUNCTION):

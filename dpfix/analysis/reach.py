@@ -52,7 +52,9 @@ class Reach:
 
     def _is_reached(self, scope: Scope, far_searches: int) -> bool:
         if (scope, far_searches) not in self._known:
-            self._known[scope, far_searches] = self.is_entry(scope) or self._search(scope, far_searches)
+            self._known[scope, far_searches] = self.is_entry(scope) or self._search(
+                scope, far_searches
+            )
         return self._known[scope, far_searches]
 
     def _search(self, start: Scope, far_searches: int) -> bool:
@@ -79,7 +81,9 @@ class Reach:
     def _may_be_called(self, scope: Scope) -> TypeGuard[Function]:
         if not (isinstance(scope, Function) and isinstance(scope.outer, Class)):
             return isinstance(scope, Function)
-        return not (scope.name in self._entries or _is_setup(scope.name) or _is_above_forward(scope))
+        return not (
+            scope.name in self._entries or _is_setup(scope.name) or _is_above_forward(scope)
+        )
 
     def _callers(self, mentions: Iterator[ast.expr]) -> Iterator[Scope | None]:
         """The scopes that may call a function. None stands for being installed as `forward`."""
@@ -170,7 +174,9 @@ class Reach:
             return self.is_replica(node)
         # A plain list of this module's own layers gives replicas as soon as it is fixed.
         leaves = [leaf for value in values for leaf in self._facts.contents.leaves(value)]
-        is_own = [leaf.kind is Kind.MODULE and not isinstance(leaf.node, ast.arg) for leaf in leaves]
+        is_own = [
+            leaf.kind is Kind.MODULE and not isinstance(leaf.node, ast.arg) for leaf in leaves
+        ]
         return own_name(node) is not None and any(is_own) and not _is_lone(values[0].node)
 
 

@@ -34,10 +34,10 @@ def scope_for(definition: Any) -> Scope:
         if isinstance(definition, ast.ClassDef):
             block = outer.file.block_at(outer.file.line_start(definition.lineno))
             top = block.cls if isinstance(outer, ModuleScope) else None
-            found = top if top and top.node is definition else Class(definition, outer)
-            definition._opens = found
+            opened: Scope = top if top and top.node is definition else Class(definition, outer)
         else:
-            definition._opens = Function(definition, outer)
+            opened = Function(definition, outer)
+        definition._opens = opened
     return definition._opens  # type: ignore[no-any-return]
 
 
@@ -313,6 +313,15 @@ class Class(Scope):
             own = [node for node in nodes if self_class(node.value) is self]
             self._own[name] = sorted(own, key=tree.start)
         return self._own[name]
+
+    @cached_property
+    def attribute_names(self) -> list[str]:
+        """The names that the class assigns on anything, `self` included."""
+        indexes = [scope.index.attributes for scope in self.walk("=")]
+        stored = (
+            name for index in indexes for name in index if any(map(tree.is_store, index[name]))
+        )
+        return sorted(set(stored))
 
     @cached_property
     def dynamic_reads(self) -> list[ast.Call]:

@@ -18,16 +18,19 @@ NESTED_CLASS = re.compile(r"class (?<=[ \t]class )\w+(?:\(|:\s*\n)")
 # The lookahead drops, inside the regex engine, the bulk of a zoo: settings and torch's own layers.
 _ASSIGNMENT = re.compile(
     r"self\.(\w+)\b(?:"
-    r" = (?!config\.\w+\n|nn\.(?!Parameter\()[A-Z])"
+    r" = (?!config\.\w+\n|nn\.[A-Z]\w*\([^()]*\)\n)"
     r"|(?! = )(?:[ \t]*:[^=\n]+)?[ \t]*(?:[-+*/|&%@]|//|\*\*)?=(?!=)"
     r"|(?:,[\w., \t]*\)?|\)) = )"
 )
 _LOCAL = re.compile(r"(?:\n[ \t]*|[;:] )((?:\w+, *)*\w+)(?:: [^=\n]+?)? *\+?= *(?!=)")
 _STRUCTURE = re.compile(r"""[(\[{)\]}\n;]|\\\n|#.*|"[^"\n]*"|'[^'\n]*'""")
-_CONSTRUCTOR = re.compile(r"\(?\s*(?:\w+\.)*(?!\w*(?:Dict|Tensor|Variable|Type)\()[A-Z]\w*[a-z]\w*(\.\w+)?\(")
-_CONVERTED = re.compile(r"\)\s*\.\w+(?:\((?:[^()]|\([^()]*\))*\))?\s*$")
+_CONSTRUCTOR = re.compile(
+    r"\(?\s*(?:\w+\.)*(?!\w*(?:Dict|Tensor|Variable|Type)\()[A-Z]\w*[a-z]\w*(\.\w+)?\("
+)
 _OWN = re.compile(r"self\b(?:\.(\w+))?")
-_TOKEN = re.compile(r"""(?<![\w.])([^\W\d][\w.]*)(\s*\(|=(?!=))?|\)\s*(\.\w+\()|"[^"\n]*"|'[^'\n]*'""")
+_TOKEN = re.compile(
+    r"""(?<![\w.])([^\W\d][\w.]*)(\s*\(|=(?!=))?|\)\s*(\.\w+\()|"[^"\n]*"|'[^'\n]*'"""
+)
 _ARITHMETIC = re.compile(r"[-/<>%]|\*\*|==")
 _EMPTY = re.compile(r"\[\]|\{\}|\b(?:list|dict|set)\(\)")
 _HARMLESS = words("""
@@ -50,15 +53,20 @@ def suspects(file: File) -> Iterator[tuple[Block, set[str] | None]]:
             yield block, names
 
 
-def _value_at(text: str, start: int) -> str:
-    """The rest of the statement."""
+def _end_of(text: str, start: int, marks: str) -> int:
+    """Where the enclosing bracket closes, or one of some marks stands outside all brackets."""
     depth = 0
     for match in _STRUCTURE.finditer(text, start):
         mark = match[0]
         depth += (mark in "([{") - (mark in ")]}")
-        if depth < 0 or (depth == 0 and mark[0] in "\n;#"):
-            return text[start : match.start()].strip()
-    return text[start:].strip()
+        if depth < 0 or (depth == 0 and mark[0] in marks):
+            return match.start()
+    return len(text)
+
+
+def _value_at(text: str, start: int) -> str:
+    """The rest of the statement."""
+    return text[start : _end_of(text, start, "\n;#")].strip()
 
 
 class _ClassText:
@@ -80,10 +88,17 @@ class _ClassText:
 
     def _is_suspect(self, name: str, value: str, depth: int) -> bool:
         if constructor := _CONSTRUCTOR.match(value):
-            is_converted = "Parameter(" in value and ")." in value and _CONVERTED.search(value)
-            may_be_list = constructor[1] and self._is_used_as_container(name)
-            return bool(is_converted or may_be_list) or self._hands_over_self(value)
+            rest = value[_end_of(value, constructor.end(), "") + 1 :].strip(" \n)")
+            if (constructor[1] and self._is_used_as_container(name)) or self._hands_over_self(
+                value
+            ):
+                return True
+            if rest.startswith("if ") and not value.endswith(","):
+                return self._is_suspect(name, rest.partition("else")[2].strip(), depth)
+            return bool(rest)
         if "dev" in name or "dev" in value or "cuda" in value or _EMPTY.search(value):
+            return True
+        if "getattr(self," in value:
             return True
         is_number = bool(_ARITHMETIC.search(value)) and "[" not in value
         has_names = False
@@ -103,7 +118,8 @@ class _ClassText:
         if root == "self":
             own = rest.partition(".")[0]
             is_foreign = own == rest and f"self.{own} =" not in self._text
-            return own in self._names or (not is_number and (is_foreign or self._is_called(name)))
+            may_be_part = is_foreign or self._is_called(name) or self._is_made_by_call(own)
+            return own in self._names or (may_be_part and not is_number)
         if rest and not self._is_called(name):
             return root in self._locals and rest == "data"
         if f"def {root}(" in self._text or root in self._annotated:
@@ -142,18 +158,36 @@ class _ClassText:
             for name in ([] if value.startswith("nn.") else _OWN.findall(value))
         )
 
+    def _is_made_by_call(self, name: str) -> bool:
+        at = self._text.find(f"self.{name} = ")
+        value = _value_at(self._text, at + len(name) + 8) if at >= 0 else ""
+        called = re.match(r"[(\s]*([\w.]+)\(", value)
+        is_adopted = value.isidentifier() and f"self.{name}(" in self._file_text
+        return is_adopted or bool(called and called[1] not in _HARMLESS)
+
     def _is_called(self, name: str) -> bool:
-        return name == "forward" or f"self.{name}(" in self._file_text or f"(self.{name}," in self._text
+        return (
+            name == "forward"
+            or f"self.{name}(" in self._file_text
+            or f"(self.{name}," in self._text
+        )
 
     def _is_used_as_container(self, name: str) -> bool:
-        own, text = f"self.{name}", self._text
+        own, text = f"self.{name}", self._text if "def forward" in self._text else self._file_text
         at = text.find(own)
         while at >= 0:
             end = at + len(own)
             line = text[text.rfind("\n", 0, at) + 1 : at]
-            is_opened = text.startswith(("[", ".items(", ".values(", ".get(", ".append(", ".extend(", " += "), end)
+            is_opened = text.startswith(
+                ("[", ".items(", ".values(", ".get(", ".append(", ".extend(", " += "), end
+            )
             is_walked = "for " in line or line.endswith(("(*", " *", "zip(")) or "zip(" in line
-            if is_opened or (is_walked and not text[end : end + 1].isidentifier() and text[end : end + 1] != "." and "range(" not in line):
+            if is_opened or (
+                is_walked
+                and not text[end : end + 1].isidentifier()
+                and text[end : end + 1] != "."
+                and "range(" not in line
+            ):
                 return True
             at = text.find(own, end)
         return False

@@ -21,11 +21,19 @@ _ELEMENTWISE = _CONVERSIONS | torchlib.words("log exp sqrt rsqrt abs clone detac
 def converted_parameter(facts: Facts, node: ast.AST) -> ast.AST | None:
     """For `nn.Parameter(t).cuda()` and the like, where the parameter is made."""
     names = []
-    while isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr in _CONVERSIONS:
+    while (
+        isinstance(node, ast.Call)
+        and isinstance(node.func, ast.Attribute)
+        and node.func.attr in _CONVERSIONS
+    ):
         names.append(node.func.attr)
         node = node.func.value
     values = facts.values.of(node) if names else []
-    if not only(values, Kind.PARAMETER) or values[0].is_member or not isinstance(values[0].node, ast.Call):
+    if (
+        not only(values, Kind.PARAMETER)
+        or values[0].is_member
+        or not isinstance(values[0].node, ast.Call)
+    ):
         return None
     # The usual tensor is float32 on the CPU already, and then the parameter itself comes back.
     is_other_dtype = re.search(r"numpy|np\.|double|float64|half|arange|dtype", code(values[0].node))

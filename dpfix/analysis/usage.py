@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from dpfix.analysis import torchlib, tree, variables
 from dpfix.analysis.files import File
 from dpfix.analysis.scopes import Class, Function, Scope, is_self, scope_of
+from dpfix.analysis.spelling import may_spell
 from dpfix.analysis.value import Kind, Value, unique
 
 if TYPE_CHECKING:
@@ -65,7 +66,11 @@ class Usage:
         cls, classes = target.outer, self._facts.classes
         if isinstance(cls, Class) and isinstance(target, Function):
             near = set(classes.family(cls, target.name, within=target.file))
-            family = (member for member in classes.family(cls, f"self.{target.name}") if member not in near)
+            family = (
+                member
+                for member in classes.family(cls, f"self.{target.name}")
+                if member not in near
+            )
             if classes.is_widely_inherited(cls):
                 family = (m for m in family if not _only_constructor_calls(m.text, target.name))
             yield from self._through_self(target, cls, family)
@@ -76,13 +81,17 @@ class Usage:
 
     def _by_name(self, target: Function | Class, files: list[File]) -> Iterator[ast.expr]:
         name = target.name
-        for scope in _scopes_with(files, name, rf"(?<!def {name})(?<!class {name})(?<!\w{name})[^`\"'\w]"):
+        for scope in _scopes_with(
+            files, name, rf"(?<!def {name})(?<!class {name})(?<!\w{name})[^`\"'\w]"
+        ):
             index = scope.index
             for node in [*index.loads.get(name, []), *index.attributes.get(name, [])]:
                 if self._facts.names.resolve(node) is target:
                     yield node
 
-    def _through_self(self, method: Function, cls: Class, family: Iterable[Class]) -> Iterator[ast.expr]:
+    def _through_self(
+        self, method: Function, cls: Class, family: Iterable[Class]
+    ) -> Iterator[ast.expr]:
         classes = self._facts.classes
         for member in family:
             for node in member.own_attributes(method.name):
@@ -93,7 +102,9 @@ class Usage:
                 if tree.is_load(node) and (is_reached if is_heir else not is_super):
                     yield node
 
-    def _through_others(self, method: Function, cls: Class, files: list[File]) -> Iterator[ast.expr]:
+    def _through_others(
+        self, method: Function, cls: Class, files: list[File]
+    ) -> Iterator[ast.expr]:
         is_ambiguous = method.name in torchlib.TENSOR_ATTRIBUTES or method.is_property
         for node in self._on_others(cls, method.name, files):
             if any(
@@ -108,7 +119,9 @@ class Usage:
         return (node for node in nodes if self.may_be(node.value, cls))
 
     def _on_others(self, cls: Class, name: str, files: list[File]) -> Iterator[ast.Attribute]:
-        for scope in _scopes_with(files, f".{name}", rf"\b(?<!\bself\.{name})(?<!super\(\)\.{name})"):
+        for scope in _scopes_with(
+            files, f".{name}", rf"\b(?<!\bself\.{name})(?<!super\(\)\.{name})"
+        ):
             for node in scope.index.attributes.get(name, []):
                 is_seen = scope.file is cls.file or scope.file in self._seeing(cls)
                 is_candidate = is_seen or is_self(tree.root_of(node))
@@ -120,7 +133,9 @@ class Usage:
         far = self._facts.corpus.reaching_through_children(name)
         far = far if len(far) <= _FEW_FILES else []
         # One that defines the name has a class of its own in mind.
-        strangers = [f for f in far if f"def {name}(" not in f.text and f"self.{name} =" not in f.text]
+        strangers = [
+            f for f in far if f"def {name}(" not in f.text and f"self.{name} =" not in f.text
+        ]
         seeing = self._seeing(cls)
         if len(seeing) > _MANY_FILES:
             return list(dict.fromkeys([cls.file, *far]))
@@ -154,15 +169,17 @@ class Usage:
     def _dynamic_references(self, cls: Class, name: str) -> Iterator[ast.expr]:
         for member in self._facts.classes.lineage(cls):
             for call in member.dynamic_reads:
-                spellings = [value.node for value in self._facts.values.of(call.args[1])]
-                if any(_may_spell(spelling, name, cls) for spelling in spellings):
+                spellings = self._facts.values.spellings(call.args[1])
+                if any(may_spell(spelling, name, cls) for spelling in spellings):
                     yield call
 
     def calls(self, function: Function) -> Iterator[ast.Call]:
         """The calls that run a function. Those of `__init__` construct its class or an heir."""
         cls = function.owner if isinstance(function.outer, Class) else None
         is_init = cls and function.name == "__init__"
-        mentions = self._constructions(cls, function) if cls and is_init else self.references(function)
+        mentions = (
+            self._constructions(cls, function) if cls and is_init else self.references(function)
+        )
         return filter(None, map(tree.call_of, mentions))
 
     def _constructions(self, cls: Class, init: Function) -> Iterator[ast.expr]:
@@ -204,7 +221,9 @@ class Usage:
                 given = [
                     item
                     for whole in plain
-                    for item in (contents.items(whole) if place is None else contents.part(whole, place))
+                    for item in (
+                        contents.items(whole) if place is None else contents.part(whole, place)
+                    )
                 ]
             found += [deeper for each in given for deeper in self.from_callers(each, hops - 1)]
         return unique(found) or [value]
@@ -222,18 +241,3 @@ def _scopes_with(files: list[File], text: str, followed_by: str) -> Iterator[Sco
         pattern = re.compile(re.escape(text) + followed_by)
         for file in files:
             yield from file.scopes_at(match.start() for match in pattern.finditer(file.text))
-
-
-def _may_spell(spelling: ast.AST, name: str, cls: Class) -> bool:
-    """Whether a string expression may give a method's name."""
-    if isinstance(spelling, ast.Constant):
-        return spelling.value in (name, mangled(name, cls))
-    first = min(tree.find_all(spelling, ast.Constant), key=tree.start, default=None)
-    prefix = re.split("[{%]", tree.string_of(first) or "")[0]
-    is_built = isinstance(spelling, ast.JoinedStr | ast.BinOp) or tree.last_name(spelling) == "format"
-    return is_built and len(prefix) > 1 and name.startswith(prefix)
-
-
-def mangled(name: str, cls: Class) -> str:
-    is_private = name.startswith("__") and not name.endswith("__")
-    return f"_{cls.name.lstrip('_')}{name}" if is_private else name

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from dpfix.analysis import torchlib, tree, variables
@@ -19,6 +19,7 @@ from dpfix.analysis.scopes import (
     scope_of,
     self_class,
 )
+from dpfix.analysis.spelling import may_spell
 from dpfix.analysis.torchlib import words
 from dpfix.analysis.value import TENSORS, Kind, Value, has, only, unique
 
@@ -238,8 +239,14 @@ class Values:
             if method.is_property:
                 return self._returned(method, node)
             return [Value(Kind.METHOD if method.receiver else Kind.FUNCTION, node, method)]
-        found = []
-        for member in classes.lineage(cls):
+        found = self._assigned_in(classes.lineage(cls), node)
+        if not found and is_self(node.value) and not classes.is_widely_inherited(cls):
+            return self._assigned_in(classes.descendants(cls, f".{name}"), node)
+        return found
+
+    def _assigned_in(self, classes: Iterable[Class], node: ast.Attribute) -> list[Value]:
+        name, found = node.attr, []
+        for member in classes:
             if name not in member.text:
                 continue
             stores = [store for store in member.own_attributes(name) if is_assignment(store)]
@@ -248,7 +255,8 @@ class Values:
             if current and variables.is_always_set(here, node):
                 return [value for store in current for value in self.of(store)]
             found += [value for store in current + survivors(stores) for value in self.of(store)]
-            for registration in member.registrations:
+            is_spelled = f'"{name}"' in member.text or f"'{name}'" in member.text
+            for registration in member.registrations if is_spelled else []:
                 if tree.string_of(registration.name) == name:
                     buffer = [Value(Kind.BUFFER, registration.call)]
                     found += buffer if registration.is_buffer else self.of(registration.value)
@@ -283,7 +291,26 @@ class Values:
     def _getattr(self, node: ast.Call, owners: list[Value]) -> list[Value]:
         if any(owner.dotted == "torch.nn" for owner in owners):
             return [Value(Kind.CLASS, node, "torch.nn.Module")]
+        if len(node.args) == 2 and (cls := self_class(node.args[0])):
+            methods = [
+                member.method(definition.name)
+                for member in self._facts.classes.lineage(cls)
+                for definition in member.definitions
+                if any(
+                    may_spell(name, definition.name, cls) for name in self.spellings(node.args[1])
+                )
+            ]
+            bound = [m for m in methods if m and m.receiver and not m.is_property]
+            if bound:
+                return [Value(Kind.METHOD, node, method) for method in bound]
         return [Value(Kind.UNKNOWN, node, is_member=any(owner.is_member for owner in owners))]
+
+    def spellings(self, node: ast.expr) -> list[ast.AST]:
+        """The expressions that a string may come from, a parameter's default included."""
+        origins = [value.node for value in self.of(node)]
+        functions = [(function_of(origin), origin) for origin in origins]
+        defaults = [f.default(arg) for f, arg in functions if f and isinstance(arg, ast.arg)]
+        return [*origins, *filter(None, defaults)]
 
     def _method_call(self, node: ast.Call, func: ast.Attribute) -> list[Value]:
         name, found = func.attr, []
@@ -321,7 +348,9 @@ class Values:
             return self._returned(ref, node)
         if isinstance(callee.node, ast.Lambda):
             return [value._replace(via=node) for value in self.of(callee.node.body)]
-        if callee.kind in (Kind.CLASS, Kind.FUNCTION, Kind.UNKNOWN) and isinstance(ref, Class | str):
+        if callee.kind in (Kind.CLASS, Kind.FUNCTION, Kind.UNKNOWN) and isinstance(
+            ref, Class | str
+        ):
             return [self._made_by(ref, node) or Value(Kind.UNKNOWN, node)]
         return [Value(Kind.UNKNOWN, node)]
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Sequence
+from collections.abc import ItemsView, Sequence
 from typing import Any, TypeVar
 
 from dpfix.analysis import tree
 from dpfix.analysis.scopes import Class, Scope, scope_of
 
 N = TypeVar("N", bound=ast.AST)
+Arms = ItemsView[ast.AST, str]
 
 
 def _confined_to(binding: ast.AST) -> ast.AST | None:
@@ -35,10 +36,14 @@ def _takes_effect(binding: ast.AST) -> tuple[int, int]:
     return tree.end(binding)
 
 
+def _place(use: ast.AST | None) -> tuple[tuple[int, int], Arms]:
+    """A use's position and the branches it is in. None stands for the end of the function."""
+    return (tree.start(use), tree.branches(use).items()) if use else ((1 << 60, 0), {}.items())
+
+
 def latest(bindings: Sequence[N], use: ast.AST | None) -> list[N]:
     """Of one function's bindings of a name, those that hold at a use, or else at its end."""
-    here = tree.start(use) if use else (1 << 60, 0)
-    around = tree.branches(use).items() if use else {}.items()
+    here, around = _place(use)
     before: list[N] = []
     after = []
     for binding in sorted(bindings, key=_takes_effect):
@@ -61,14 +66,20 @@ def _is_replaced(old: ast.AST, new: ast.AST, whole: ast.AST | None) -> bool:
     return tree.runs_whenever(new, old) or bool(whole and not tree.is_inside(old, whole))
 
 
-def _certain_statement(binding: ast.AST, around: Any, bindings: Sequence[ast.AST]) -> ast.AST | None:
+def _certain_statement(
+    binding: ast.AST, around: Arms, bindings: Sequence[ast.AST]
+) -> ast.AST | None:
     """The binding, or an `if` around it that binds the name in every arm, if it precedes a use."""
     if tree.branches(binding).items() <= around:
         return binding
     statements = {tree.statement_of(other) for other in bindings if not tree.is_augmented(other)}
     for outer in tree.branches(binding):
         is_before = isinstance(outer, ast.If) and outer not in dict(around)
-        if is_before and tree.branches(outer).items() <= around and _always_binds([outer], statements):
+        if (
+            is_before
+            and tree.branches(outer).items() <= around
+            and _always_binds([outer], statements)
+        ):
             return outer
     return None
 
@@ -87,10 +98,10 @@ def _always_binds(body: Sequence[ast.AST], statements: set[ast.stmt]) -> bool:
     )
 
 
-def is_always_set(bindings: Sequence[ast.AST], use: ast.AST) -> bool:
-    """Whether every way to a use passes one of some assignments in the same function."""
-    around = tree.branches(use).items()
-    earlier = [b for b in bindings if _takes_effect(b) <= tree.start(use) and not tree.is_augmented(b)]
+def is_always_set(bindings: Sequence[ast.AST], use: ast.AST | None) -> bool:
+    """Whether every way to a use, or else to the end, passes one of a function's assignments."""
+    here, around = _place(use)
+    earlier = [b for b in bindings if _takes_effect(b) <= here and not tree.is_augmented(b)]
     return any(_certain_statement(binding, around, earlier) for binding in earlier)
 
 

@@ -21,7 +21,9 @@ _KEEPS_DEVICE = torchlib.CASTS | words("""
 """)
 _REPARAMETRISED = re.compile(r"weight_norm|spectral_norm|parametriz|prune|quantize")
 _PLACED = re.compile(r"\.(to|cuda|cpu)\(|device")
-_HAS_PARAMETERS = re.compile(r"torch\.nn\.((LSTM|GRU|RNN)(Cell)?|MultiheadAttention|Transformer\w*)")
+_HAS_PARAMETERS = re.compile(
+    r"torch\.nn\.((LSTM|GRU|RNN)(Cell)?|MultiheadAttention|Transformer\w*)"
+)
 
 
 class Weights:
@@ -48,7 +50,9 @@ class Weights:
             return self._meets_layer(binding, 3) or self._meets_site(binding, site)
         value = tree.value_of(binding)
         while isinstance(value, ast.Call) and not self._is_layer_call(value, 0):
-            if tree.last_name(value) not in _KEEPS_DEVICE or not isinstance(value.func, ast.Attribute):
+            if tree.last_name(value) not in _KEEPS_DEVICE or not isinstance(
+                value.func, ast.Attribute
+            ):
                 return False
             is_function = self._facts.names.dotted(value.func).startswith("torch.")
             value = (value.args[0] if value.args else None) if is_function else value.func.value
@@ -70,7 +74,9 @@ class Weights:
 
     def _meets_layer(self, parameter: ast.arg, depth: int) -> bool:
         return any(
-            (call := tree.call_taking(node)) and call.args[:1] == [node] and self._is_layer_call(call, depth)
+            (call := tree.call_taking(node))
+            and call.args[:1] == [node]
+            and self._is_layer_call(call, depth)
             for node in self._certain_uses(parameter)
         )
 
@@ -136,13 +142,20 @@ class Weights:
         if not init or not self._is_self_contained(cls, init) or self._may_be_reparametrised(cls):
             return None
         values = self._facts.values
-        stores = [n for name in init.index.attributes for n in cls.own_attributes(name) if is_assignment(n)]
+        stores = [
+            n
+            for name in init.index.attributes
+            for n in cls.own_attributes(name)
+            if is_assignment(n)
+        ]
         stores.sort(key=tree.start)
         own = [store for store in stores if has(values.of(store), Kind.PARAMETER)]
         for store in own or stores:
             if scope_of(store) is not init or self._cannot_hold_weights(store):
                 continue
-            is_certain = not tree.branches(store) and len(self._facts.attribute(cls, store.attr).stores) == 1
+            is_certain = (
+                not tree.branches(store) and len(self._facts.attribute(cls, store.attr).stores) == 1
+            )
             if is_certain and own and only(values.of(store), Kind.PARAMETER):
                 return store.attr
             return f"{store.attr}.weight" if is_certain and self._is_plain_layer(store) else None
@@ -152,11 +165,15 @@ class Weights:
         """Whether this constructor alone decides the order of the parameters."""
         classes = self._facts.classes
         heirs = classes.descendants(cls)
-        helpers = [call for call in init.index.calls if own_name(call.func) not in (None, "__init__")]
+        helpers = [
+            call for call in init.index.calls if own_name(call.func) not in (None, "__init__")
+        ]
         return (
             classes.bases(cls) == ["torch.nn.Module"]
             and not any(heir.method("__init__") or len(heir.bases) > 1 for heir in heirs)
-            and not [registration for registration in cls.registrations if not registration.is_buffer]
+            and not [
+                registration for registration in cls.registrations if not registration.is_buffer
+            ]
             and cls.text.count("Parameter(") == init.text.count("Parameter(")
             and not any(
                 re.search(r"self\.\w+\s*=[^=]", method.text)
@@ -168,7 +185,9 @@ class Weights:
     def _cannot_hold_weights(self, store: ast.Attribute) -> bool:
         cls = scope_of(store).owner
         assert cls
-        is_called = any(tree.call_of(n) or tree.attribute_on(n) for n in cls.own_attributes(store.attr))
+        is_called = any(
+            tree.call_of(n) or tree.attribute_on(n) for n in cls.own_attributes(store.attr)
+        )
         return all(
             value.kind in (Kind.CONSTANT, Kind.FUNCTION, Kind.TENSOR, Kind.BUFFER)
             or torchlib.is_weightless(value.dotted)
@@ -214,7 +233,9 @@ class Weights:
             return self.has_parameters(value.ref, depth - 1)
         if torchlib.nn_name(value.dotted) in torchlib.MODULE_CONTAINERS:
             return any(self._has_parameter(i, depth - 1) for i in self._facts.contents.items(value))
-        return bool(torchlib.always_has_weight(value.dotted) or _HAS_PARAMETERS.fullmatch(value.dotted))
+        return bool(
+            torchlib.always_has_weight(value.dotted) or _HAS_PARAMETERS.fullmatch(value.dotted)
+        )
 
 
 def _is_set(binding: ast.AST) -> bool:

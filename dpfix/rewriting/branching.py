@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import ast
+import re
 
-from dpfix.analysis import tree
+from dpfix.analysis import tree, variables
 from dpfix.analysis.attributes import Attribute
 from dpfix.analysis.facts import Facts
 from dpfix.analysis.scopes import Function, code, scope_of
@@ -23,10 +24,16 @@ def branch_in_method(facts: Facts, attribute: Attribute, stores: list[ast.Attrib
     methods = list(dict.fromkeys(method for found in targets.values() for method in found))
     default = facts.classes.method(cls, name)
     _check_methods(facts, attribute, methods, default)
+    if not cls.method(name) and not _always_chooses(facts, stores, default):
+        raise Decline(
+            f"the class inherits `{name}`, and TorchScript cannot call it through `super()`"
+        )
     flags = {m: unused_attribute(facts, cls, f"_use_{m.name.strip('_')}") for m in methods}
     changes = []
     for store, chosen in targets.items():
-        is_first = all(tree.exclude_each_other(store, other) for other in stores if other is not store)
+        is_first = all(
+            tree.exclude_each_other(store, other) for other in stores if other is not store
+        )
         is_fresh = is_first and scope_of(store).name == "__init__"
         changes += [] if scope_of(store).name == "__init__" else unshadow(facts, attribute, store)
         changes.append(_set_flags(store, chosen, flags, is_fresh))
@@ -36,15 +43,15 @@ def branch_in_method(facts: Facts, attribute: Attribute, stores: list[ast.Attrib
     model = own or methods[0]
     me, passed = model.positional[0].arg, _passed_on(model)
     branches = "\n".join(
-        f"if {me}.{flag}:\n    return {me}.{method.name}({passed})" for method, flag in flags.items()
+        f"if {me}.{flag}:\n    return {me}.{method.name}({passed})"
+        for method, flag in flags.items()
     )
     if own:
         changes.append(edits.insert_at_start(own, branches))
     else:
-        body = f"{branches}\nreturn super().{name}({passed})".replace("\n", "\n    ")
-        if not default and _always_chooses(stores):
-            body = body.rpartition("\n    return super")[0].rpartition("if ")[0]
-            body += f"return {me}.{methods[-1].name}({passed})"
+        # The last choice needs no test: an instance that made none could not run before either.
+        body = branches.rpartition("if ")[0] + f"return {me}.{methods[-1].name}({passed})"
+        body = body.replace("\n", "\n    ")
         template = f"def {name}(_0_):\n    {body}"
         changes.append(edits.add_method(method_holding(stores[0]), template, _parameters(model)))
     return Fix(f"choose with a flag inside `{name}`", tuple(changes), support=support.edits)
@@ -52,7 +59,11 @@ def branch_in_method(facts: Facts, attribute: Attribute, stores: list[ast.Attrib
 
 def _targets(facts: Facts, store: ast.Attribute) -> list[Function]:
     value = tree.value_of(store)
-    if not value or tree.parent(store) is not tree.statement_of(store) or len(tree.targets_of(value)) > 1:
+    if (
+        not value
+        or tree.parent(store) is not tree.statement_of(store)
+        or len(tree.targets_of(value)) > 1
+    ):
         raise Decline("it is assigned together with something else")
     options = [value.body, value.orelse] if isinstance(value, ast.IfExp) else [value]
     methods = [own_method(facts, option) for option in options]
@@ -72,7 +83,11 @@ def _check_methods(
         raise Decline("the methods have different signatures")
     if default and default.outer is cls and default.decorators:
         raise Decline(f"the decorator of `{name}` would start to apply")
-    if any(isinstance(m.node, ast.AsyncFunctionDef) or "yield" in m.text for m in [*methods, default] if m):
+    if any(
+        isinstance(m.node, ast.AsyncFunctionDef) or "yield" in m.text
+        for m in [*methods, default]
+        if m
+    ):
         raise Decline("one of the methods is a generator")
     for member in classes.family(cls, f".{name}("):
         for call in member.calls(name):
@@ -82,13 +97,16 @@ def _check_methods(
 
 def _signature(method: Function) -> str:
     args = method.node.args
-    names = [[argument.arg for argument in group] for group in (method.positional[1:], args.kwonlyargs)]
+    names = [
+        [argument.arg for argument in group] for group in (method.positional[1:], args.kwonlyargs)
+    ]
     defaults = [default and ast.dump(default) for default in args.defaults + args.kw_defaults]
     return repr((names, defaults, bool(args.vararg), bool(args.kwarg)))
 
 
 def _parameters(method: Function) -> str:
-    return ast.unparse(method.node.args)
+    header = re.fullmatch(r"\s*def \w+\((.*)\)( ->.*)?:\s*", method.file.line(method.node.lineno))
+    return header[1] if header else ast.unparse(method.node.args)
 
 
 def _passed_on(method: Function) -> str:
@@ -99,9 +117,16 @@ def _passed_on(method: Function) -> str:
     return ", ".join(passed + ([f"**{args.kwarg.arg}"] if args.kwarg else []))
 
 
-def _always_chooses(stores: list[ast.Attribute]) -> bool:
-    """Without a method to fall back on, an instance that chose nothing could never run."""
-    return all(scope_of(store).name == "__init__" for store in stores)
+def _always_chooses(facts: Facts, stores: list[ast.Attribute], default: Function | None) -> bool:
+    """Whether no instance falls back on an inherited method."""
+    init = method_holding(stores[0])
+    has_none = (
+        not default
+        and init.owner
+        and facts.classes.outside_bases(init.owner) == ["torch.nn.Module"]
+    )
+    here = [store for store in stores if scope_of(store) is init]
+    return bool(has_none) or (init.name == "__init__" and variables.is_always_set(here, None))
 
 
 def _set_flags(
@@ -124,7 +149,9 @@ def _set_flags(
 def _declare(facts: Facts, attribute: Attribute, flags: list[str], support: Support) -> list[Edit]:
     """Class-level defaults serve old pickles. As constants, TorchScript compiles one branch."""
     cls, classes = attribute.cls, facts.classes
-    is_layer = any(b.startswith("torch.") and b != "torch.nn.Module" for b in classes.outside_bases(cls))
+    is_layer = any(
+        b.startswith("torch.") and b != "torch.nn.Module" for b in classes.outside_bases(cls)
+    )
     if attribute.name != "forward":
         lines = [f"{flag} = False" for flag in flags]
     elif is_layer or any(classes.family(cls, "__constants__")):

@@ -8,8 +8,8 @@ from dpfix.analysis import tree
 from dpfix.analysis.attributes import Attribute
 from dpfix.analysis.facts import Facts
 from dpfix.analysis.scopes import Function, code, function_of, own_name, scope_of
-from dpfix.analysis.usage import mangled
-from dpfix.analysis.value import Kind, has
+from dpfix.analysis.spelling import mangled
+from dpfix.analysis.value import Kind, has, only
 from dpfix.findings import Edit, Fix
 from dpfix.rewriting import edits
 from dpfix.rewriting.edits import Decline, where
@@ -18,7 +18,9 @@ from dpfix.rewriting.support import unused_attribute
 
 
 def is_dispatcher(binding: ast.AST) -> bool:
-    return isinstance(binding, tree.Def) and f"_{binding.name.strip('_')}_name)(*args" in code(binding)
+    return isinstance(binding, tree.Def) and f"_{binding.name.strip('_')}_name)(*args" in code(
+        binding
+    )
 
 
 def own_method(facts: Facts, node: ast.expr) -> Function | None:
@@ -32,6 +34,24 @@ def own_method(facts: Facts, node: ast.expr) -> Function | None:
             raise Decline(f"`{name}` is itself replaced on the instance")
         return method
     return None
+
+
+def is_plain_delegate(facts: Facts, attribute: Attribute) -> bool:
+    """Whether the attribute is always one lambda, partial or child's method, so can be a method."""
+    store, above = attribute.stores[0], facts.classes.lineage(attribute.cls)[1:]
+    value = tree.value_of(store)
+    is_always = scope_of(store).name == "__init__" and not tree.branches(store)
+    return (
+        len(attribute.stores) == 1
+        and is_always
+        and value is not None
+        and len(tree.alternatives(value)) == 1
+        and isinstance(value, ast.Lambda | ast.Call | ast.Attribute | ast.Name)
+        and not own_name(value)
+        and tree.last_name(value) != "getattr"
+        and (attribute.name == "forward" or not attribute.class_bindings)
+        and all(scope_of(binding) in above for binding in attribute.class_bindings)
+    )
 
 
 def method_holding(store: ast.Attribute) -> Function:
@@ -53,6 +73,7 @@ def unshadow(facts: Facts, attribute: Attribute, store: ast.Attribute) -> list[E
             tree.start(other) < tree.start(store) and not tree.exclude_each_other(other, store)
             if scope_of(other) is function
             else scope_of(other).owner in classes.lineage(attribute.cls)
+            and facts.reach.is_constructor(scope_of(other))
         )
     ]
     if facts.reach.is_constructor(function) and not earlier:
@@ -73,9 +94,7 @@ class Dispatch:
     def plan(self, stores: list[ast.Attribute]) -> Fix:
         self._check_other_uses()
         attribute, value = self._attribute, tree.value_of(stores[0])
-        is_only = len(attribute.stores) == 1 and not attribute.class_bindings
-        is_always = scope_of(stores[0]).name == "__init__" and not tree.branches(stores[0])
-        if is_only and is_always and value in self._holding and not own_method(self._facts, value):
+        if value and is_plain_delegate(self._facts, attribute):
             self._become_method(stores[0], value)
         else:
             self._dispatch_by_name(stores)
@@ -94,8 +113,13 @@ class Dispatch:
         for read in attribute.reads + [node for node in outside if tree.is_load(node)]:
             for alias in facts.contents.aliases(read):
                 outer = tree.parent(alias)
-                is_compared = isinstance(outer, ast.Compare) and not tree.is_none(outer.comparators[0])
-                is_inspected = tree.last_name(tree.call_taking(alias) or outer) in ("signature", "isinstance")
+                is_compared = isinstance(outer, ast.Compare) and not tree.is_none(
+                    outer.comparators[0]
+                )
+                is_inspected = tree.last_name(tree.call_taking(alias) or outer) in (
+                    "signature",
+                    "isinstance",
+                )
                 is_kept = any(not isinstance(t, ast.Name) for t in tree.targets_of(alias))
                 if is_compared or is_inspected or is_kept or tree.attribute_on(alias):
                     raise Decline(f"{where(alias)} depends on which callable it is")
@@ -121,8 +145,11 @@ class Dispatch:
 
     def _add_method(self, store: ast.Attribute, name: str, lifted: Lifted) -> None:
         parameters = ", ".join(filter(None, [code(store.value), lifted.signature]))
-        template = f"def {name}(_0_):\n    return _1_"
-        self._edits.append(edits.add_method(method_holding(store), template, parameters, lifted.body))
+        template = f"def {name}(_0_):\n    _1_"
+        self._edits += lifted.removals
+        self._edits.append(
+            edits.add_method(method_holding(store), template, parameters, lifted.body)
+        )
 
     def _dispatch_by_name(self, stores: list[ast.Attribute]) -> None:
         facts, attribute = self._facts, self._attribute
@@ -136,7 +163,7 @@ class Dispatch:
         if not set(dispatchers) & set(facts.classes.lineage(attribute.cls)):
             first = self._first_store_in_file(stores)
             me = code(first.value)
-            body = f"getattr({me}, {me}.{key})(*args, **kwargs)"
+            body = f"return getattr({me}, {me}.{key})(*args, **kwargs)"
             self._add_method(first, attribute.name, Lifted("*args, **kwargs", body))
 
     def _may_be_shadowed(self, store: ast.Attribute) -> bool:
@@ -165,17 +192,27 @@ class Dispatch:
         if value is None or len(tree.targets_of(value)) > 1:
             raise Decline("it is assigned together with something else")
         options = tree.alternatives(value)
-        if set(options) <= self._holding and not tree.find_all(value, ast.BoolOp) or value in self._holding:
+        if (
+            set(options) <= self._holding and not tree.find_all(value, ast.BoolOp)
+        ) or value in self._holding:
             outer = tree.parent(store)
             if isinstance(outer, ast.AnnAssign):
                 self._edits.append(edits.replace(outer.annotation, "str"))
             self._edits.append(edits.replace(store, target))
             for option in options:
                 name, kept = self._name_for(store, option, is_certain=option is value)
-                self._edits.append(edits.replace(option, f'"{name}"'))
-                self._edits += [edits.insert_before(tree.statement_of(store), "_0_", line) for line in kept]
+                self._edits.append(
+                    edits.replace(
+                        option, name, *getattr(option, "args", [])[1:2] if name == "_0_" else []
+                    )
+                )
+                self._edits += [
+                    edits.insert_before(tree.statement_of(store), "_0_", line) for line in kept
+                ]
         elif isinstance(value, ast.IfExp) and options == [value.body, value.orelse]:
-            arms = [self._arm(store, target, option, f"_{i + 1}_") for i, option in enumerate(options)]
+            arms = [
+                self._arm(store, target, option, f"_{i + 1}_") for i, option in enumerate(options)
+            ]
             template = "if _0_:\n    {}\nelse:\n    {}".format(*(arm for arm, _ in arms))
             holes = [hole for _, hole in arms]
             if any("\n" in code(part) for part in [value.test, *options]):
@@ -185,17 +222,25 @@ class Dispatch:
         else:
             raise Decline("it chooses among callables in one expression")
 
-    def _arm(self, store: ast.Attribute, target: str, option: ast.expr, hole: str) -> tuple[str, ast.expr | str]:
+    def _arm(
+        self, store: ast.Attribute, target: str, option: ast.expr, hole: str
+    ) -> tuple[str, ast.expr | str]:
         if option not in self._holding:
             return f"{code(store)} = {hole}", option
         name, kept = self._name_for(store, option, is_certain=True)
-        return f"{hole}\n    " * bool(kept) + f'{target} = "{name}"', "; ".join(kept)
+        if name == "_0_":
+            raise Decline("it chooses among callables in one expression")
+        return f"{hole}\n    " * bool(kept) + f"{target} = {name}", "; ".join(kept)
 
-    def _name_for(self, store: ast.Attribute, option: ast.expr, *, is_certain: bool) -> tuple[str, list[str]]:
-        """The method that stands for a callable, and the statements that keep what it captured."""
+    def _name_for(
+        self, store: ast.Attribute, option: ast.expr, *, is_certain: bool
+    ) -> tuple[str, list[str]]:
+        """A template for the name of a callable's method, and statements that keep its captures."""
         cls = self._attribute.cls
         if method := own_method(self._facts, option):
-            return mangled(method.name, cls), []
+            return f'"{mangled(method.name, cls)}"', []
+        if tree.last_name(option) == "getattr" and only(self._facts.values.of(option), Kind.METHOD):
+            return "_0_", []
         self._lifted += 1
         name = unused_attribute(self._facts, cls, f"_{self._bare}_{self._lifted}")
         if any(scope_of(other).owner is not cls for other in self._attribute.stores):
@@ -204,7 +249,7 @@ class Dispatch:
         if not is_certain and any(not value.isidentifier() for value in lifted.kept.values()):
             raise Decline("it chooses among callables in one expression")
         self._add_method(store, name, lifted)
-        return name, _keeping(store, lifted)
+        return f'"{name}"', _keeping(store, lifted)
 
 
 def _keeping(store: ast.Attribute, lifted: Lifted) -> list[str]:

@@ -173,6 +173,19 @@ def define_above(node: ast.AST, template: str) -> Edit:
     return _lines(file_of(node), _top_line(top_level(node)), template + "\n\n\n", "")
 
 
+def hoist(function: ast.FunctionDef, header: str) -> tuple[Edit, ...]:
+    """Move a function out of a top-level one, into a class above it that others may share."""
+    file, line = file_of(function), _top_line(top_level(function))
+    start, end = file.line_start(_top_line(function)), file.line_start(tree.end(function)[0] + 1)
+    blank = len(file.text[end:]) - len(file.text[end:].lstrip("\n"))
+    return (
+        _lines(file, line, header + "\n", ""),
+        _lines(file, line, "\n_0_\n", "", file.text[start:end].rstrip("\n")),
+        _lines(file, line, "\n\n", ""),
+        Edit(Span(start, end + blank), ""),
+    )
+
+
 def add_import(node: ast.AST, template: str) -> Edit:
     """Add an import after the last one of torch above a node, or else after the last of any."""
     file, user = file_of(node), top_level(node)

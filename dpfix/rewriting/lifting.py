@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import ast
+import re
 from dataclasses import dataclass, field
 
 from dpfix.analysis import closures, tree, variables
 from dpfix.analysis.attributes import Attribute
 from dpfix.analysis.facts import Facts
 from dpfix.analysis.names import local_definitions
-from dpfix.analysis.scopes import Function, code, file_of, function_of, is_self, scope_of
+from dpfix.analysis.scopes import Function, code, file_of, function_of, is_self, scope_for, scope_of
 from dpfix.analysis.value import Kind, has, only
+from dpfix.findings import Edit, Span
 from dpfix.rewriting import edits
 from dpfix.rewriting.edits import Decline, brief
 from dpfix.rewriting.support import unused_attribute
@@ -21,9 +23,10 @@ class Lifted:
     signature: str
     """The parameters after `self`."""
     body: str
-    """The expression that the method returns."""
+    """The method's statements. Lines after the first are indented already."""
     kept: dict[str, str] = field(default_factory=dict)
     """The attributes that keep values from construction time, each with the code of its value."""
+    removals: tuple[Edit, ...] = ()
 
 
 def lift(facts: Facts, attribute: Attribute, node: ast.expr, prefix: str) -> Lifted:
@@ -49,37 +52,77 @@ class _Lifter:
             raise Decline("it goes through `super()`")
         if isinstance(node, ast.Lambda):
             return self._lift_lambda(node)
+        definitions = variables.definitions(node) if isinstance(node, ast.Name) else []
+        if len(definitions) == 1 and isinstance(definitions[0], ast.FunctionDef):
+            return self._lift_function(definitions[0])
         if isinstance(node, ast.Attribute):
             self._evaluate_later(node)
         elif isinstance(node, ast.Call) and tree.last_name(node) == "partial":
             if local_definitions(tree.root_of(node.func)):  # type: ignore[arg-type]
                 raise Decline("`partial` is imported inside the function")
             for argument in tree.arguments(node):
-                self._evaluate_later(argument.value if isinstance(argument, ast.Starred) else argument)
+                self._evaluate_later(
+                    argument.value if isinstance(argument, ast.Starred) else argument
+                )
         else:
             raise Decline(f"`{brief(node)}` makes the callable out of dpfix's sight")
-        return Lifted("*args, **kwargs", f"{self._code(node)}(*args, **kwargs)", self._kept)
+        return Lifted(
+            "*args, **kwargs", f"return {self._expression(node)}(*args, **kwargs)", self._kept
+        )
 
     def _lift_lambda(self, node: ast.Lambda) -> Lifted:
-        defaults = [default for default in node.args.defaults + node.args.kw_defaults if default]
-        if any(tree.find_all(default, ast.Name) for default in defaults):
-            raise Decline("the lambda binds a value through a default argument")
-        if any(argument.arg == self._self for argument in tree.find_all(node.args, ast.arg)):
-            raise Decline(f"the lambda has its own `{self._self}`")
-        for name in closures.captured(node):
-            if is_self(name):
-                continue
-            bindings = scope_of(name).bindings(name.id)
-            is_rebound = any(tree.start(b) > tree.start(node) for b in bindings if not tree.is_inside(b, node))
-            if is_rebound or any(tree.share_a_loop(b, node) for b in bindings if not tree.is_inside(b, node)):
-                raise Decline(f"`{name.id}` changes after the lambda captures it")
-            self._swaps[name] = self._member(name) or self._keep(name, name.id)
+        self._swap_captured(node)
         file = file_of(node)
         start = file.span(node).start + len("lambda")
         header = file.text[start : file.span(node.body).start].rpartition(":")[0].strip()
-        body = self._code(node.body)
+        body = self._expression(node.body)
         needs_brackets = "\n" in body and not isinstance(node.body, ast.Call | ast.List)
-        return Lifted(header, f"({body})" if needs_brackets else body, self._kept)
+        return Lifted(
+            header, f"return ({body})" if needs_brackets else f"return {body}", self._kept
+        )
+
+    def _lift_function(self, node: ast.FunctionDef) -> Lifted:
+        file, function = file_of(node), scope_for(node)
+        is_shared = variables.uses(node) != [self._node] or scope_of(node) is not scope_of(
+            self._node
+        )
+        if is_shared or node.decorator_list or "nonlocal " in function.text:
+            raise Decline(f"`{node.name}` is decorated, used elsewhere, or changes a variable")
+        header = re.fullmatch(r"\s*def \w+\((.*)\)( ->.*)?:\s*", file.line(node.lineno))
+        strings = [n for n in tree.find_all(node, ast.Constant) if n.lineno != n.end_lineno]
+        if not header or strings or "super(" in function.text:
+            raise Decline(f"`{node.name}` cannot be moved as it is written")
+        self._swap_captured(node)
+        first, last = file.line_start(node.lineno + 1), file.line_start(tree.end(node)[0] + 1)
+        body = self._moved(Span(first, last), edits.indent_of(node.body[0])).strip()
+        above = file.text[: file.line_start(node.lineno)]
+        below = len(re.match(r"\n*", file.text[last:])[0])  # type: ignore[index]
+        removal = Edit(Span(len(above.rstrip("\n")) + 1, last + below), "")
+        return Lifted(header[1], body, self._kept, (removal,))
+
+    def _swap_captured(self, node: ast.Lambda | ast.FunctionDef) -> None:
+        captured = closures.captured(node)
+        defaults = [default for default in node.args.defaults + node.args.kw_defaults if default]
+        if any(tree.find_all(default, ast.Name) for default in defaults):
+            raise Decline("it binds a value through a default argument")
+        if any(argument.arg == self._self for argument in tree.find_all(node, ast.arg)):
+            raise Decline(f"it has its own `{self._self}`")
+        for name in (name for name in captured if not is_self(name)):
+            bindings = [
+                b for b in scope_of(self._node).bindings(name.id) if not tree.is_inside(b, node)
+            ]
+            if any(
+                tree.start(b) > tree.start(self._node) or tree.share_a_loop(b, self._node)
+                for b in bindings
+            ):
+                raise Decline(f"`{name.id}` changes after it is captured")
+            if (
+                tree.enclosing(name, ast.JoinedStr)
+                or tree.enclosing(name, ast.arguments)
+                or not bindings
+            ):
+                raise Decline(f"`{name.id}` cannot be replaced where it stands")
+            self._swaps[name] = self._member(name) or self._keep(name, name.id)
 
     def _evaluate_later(self, node: ast.expr) -> None:
         """Parts of the module are read anew on each call. Other values are kept as they were."""
@@ -89,7 +132,10 @@ class _Lifter:
             return
         if not self._facts.closures.is_state(node):
             is_global = isinstance(root, ast.Name) and not any(map(local_definitions, names))
-            if not (is_global and only(self._facts.values.of(node), Kind.FUNCTION, Kind.CLASS, Kind.UNKNOWN)):
+            if not (
+                is_global
+                and only(self._facts.values.of(node), Kind.FUNCTION, Kind.CLASS, Kind.UNKNOWN)
+            ):
                 outer = tree.parent(node)
                 label = getattr(outer, "arg", None) or tree.last_name(node) or "argument"
                 self._swaps[node] = self._keep(node, label)
@@ -121,7 +167,10 @@ class _Lifter:
             if is_method
             or not self._facts.reach.is_constructor(scope_of(store))
             or scope_of(store).owner is not self._cls
-            or (scope_of(store) is scope_of(self._node) and tree.start(store) > tree.start(self._node))
+            or (
+                scope_of(store) is scope_of(self._node)
+                and tree.start(store) > tree.start(self._node)
+            )
         ]
         if later or attribute.is_deleted or name == self._name:
             raise Decline(f"`{name}` is assigned again after the callable captures it")
@@ -142,7 +191,7 @@ class _Lifter:
         return f"{self._self}.{name}" + "[0]" * is_boxed
 
     def _is_a_setting(self, node: ast.expr, bindings: list[ast.AST]) -> bool:
-        function = scope_of(node)
+        function = scope_of(self._node)
         if isinstance(node, ast.BinOp | ast.Compare | ast.UnaryOp):
             return True
         return bool(bindings) and all(
@@ -153,17 +202,20 @@ class _Lifter:
             for binding in bindings
         )
 
-    def _code(self, node: ast.expr) -> str:
-        file = file_of(node)
-        at, end = file.span(node)
-        pieces = []
+    def _expression(self, node: ast.expr) -> str:
+        return self._moved(file_of(node).span(node), edits.indent_of(tree.statement_of(node)))
+
+    def _moved(self, span: Span, indent: str) -> str:
+        """Some code with the swaps made, and its later lines at the depth of a method's body."""
+        file, function = file_of(self._node), function_of(self._node)
+        assert function
+        at, pieces = span.start, []
         for old in sorted(self._swaps, key=tree.start):
             pieces += [file.text[at : file.span(old).start], self._swaps[old]]
             at = file.span(old).end
-        text = "".join([*pieces, file.text[at:end]])
-        # Continuation lines move left with their statement, to the depth of a method's body.
-        function = function_of(node)
-        assert function
-        old, new = edits.indent_of(tree.statement_of(node)), edits.indent_of(function.node.body[-1])
-        has_long_string = '"""' in text or "'''" in text
-        return text if has_long_string else text.replace("\n" + old, "\n" + new)
+        text = "".join([*pieces, file.text[at : span.end]])
+        has_long_string = any(q in text for q in ('"""', "'''")) and isinstance(
+            self._node, ast.Lambda | ast.Call
+        )
+        new = edits.indent_of(function.node.body[-1])
+        return text if has_long_string else text.replace("\n" + indent, "\n" + new)

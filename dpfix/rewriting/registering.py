@@ -41,6 +41,8 @@ class Registering:
         if other := next((leaf for holding in holdings for leaf in holding.others), None):
             raise Decline(f"`{brief(other.via or other.node)}` may be no module")
         self._containers = [value for holding in holdings for value in holding.containers]
+        if self._of_parameters and has(self._containers, Kind.DICT) and "jit" in facts.file.text:
+            raise Decline("TorchScript cannot compile a `ParameterDict`")
         self._plan()
 
     def _plan(self) -> None:
@@ -141,7 +143,10 @@ class Registering:
                 raise Decline(f"`{whole.node.arg}` may be `None`")
         elif whole.is_container:
             for leaf in facts.contents.leaves(whole):
-                if leaf.kind not in (Kind.MODULE, Kind.PARAMETER, Kind.UNKNOWN) and not leaf.is_none:
+                if (
+                    leaf.kind not in (Kind.MODULE, Kind.PARAMETER, Kind.UNKNOWN)
+                    and not leaf.is_none
+                ):
                     raise Decline(f"`{brief(leaf.node)}` is no module")
                 is_argument = isinstance(leaf.node, ast.arg)
                 if not (is_argument or leaf.is_none or facts.ownership.is_proven_layer(leaf)):
@@ -178,7 +183,10 @@ class Registering:
                 if tree.string_of(node) is not None:
                     found.append(tree.string_of(node))
                     continue
-                is_text = isinstance(node, ast.JoinedStr) or tree.last_name(node) in ("str", "format")
+                is_text = isinstance(node, ast.JoinedStr) or tree.last_name(node) in (
+                    "str",
+                    "format",
+                )
                 text = "".join(tree.string_of(n) or "" for n in ast.walk(node))
                 inserted = [n for n in tree.find_all(node, ast.Name) if n.id != "str"]
                 is_whole = all(self._is_integer(name) for name in inserted) and not value.depth
@@ -201,7 +209,9 @@ class Registering:
                 or tree.start(alias) > tree.start(node)
                 or (tree.share_a_loop(alias, node) and not tree.share_a_loop(values[0].node, node))
             )
-            is_change = addition(alias) or tree.last_name(tree.method_call_on(alias) or node) in _CHANGES
+            is_change = (
+                addition(alias) or tree.last_name(tree.method_call_on(alias) or node) in _CHANGES
+            )
             if is_later and is_change and alias not in here:
                 return True
         return False
@@ -239,7 +249,11 @@ class Registering:
 
     def _wrap(self, node: ast.expr, values: list[Value]) -> None:
         name = self._container_name(values)
-        if isinstance(node, ast.GeneratorExp) or tree.last_name(node) in ("iter", "defaultdict", "deque"):
+        if isinstance(node, ast.GeneratorExp) or tree.last_name(node) in (
+            "iter",
+            "defaultdict",
+            "deque",
+        ):
             raise Decline(f"no registered container can stand for `{brief(node)}`")
         if re.fullmatch(r"\[\]|\{\}|\(\)|(list|dict)\(\)", code(node)):
             self._edit(node, edits.replace(node, f"{name}()"))
@@ -249,7 +263,7 @@ class Registering:
             self._edit(node, edits.wrap(node, name))
 
     def _check_uses(self, node: ast.expr, values: list[Value]) -> None:
-        """Check, or adapt, what is done with an expression that now gives a registered container."""
+        """Check or adapt what is done with an expression that now gives a registered container."""
         contents = self._facts.contents
         inner = [item for value in values for item in contents.items(value) if item.is_container]
         for alias in contents.aliases(node):
@@ -273,7 +287,9 @@ class Registering:
         elif isinstance(outer, ast.Compare):
             if isinstance(outer.ops[0], ast.Eq | ast.NotEq):
                 self._read_as_plain(node, values)
-        elif isinstance(outer, ast.BinOp) or (isinstance(outer, ast.AugAssign) and field == "value"):
+        elif isinstance(outer, ast.BinOp) or (
+            isinstance(outer, ast.AugAssign) and field == "value"
+        ):
             self._read_as_plain(node, values)
         elif isinstance(outer, ast.Return):
             self._check_returned(node, values)
@@ -286,7 +302,9 @@ class Registering:
             if ("convert", node) not in self._done and not isinstance(outer, ast.Dict):
                 raise Decline(f"{where(node)} puts it in another container")
 
-    def _check_addition(self, node: ast.expr, added: ast.expr, is_batch: bool, is_nested: bool) -> None:
+    def _check_addition(
+        self, node: ast.expr, added: ast.expr, is_batch: bool, is_nested: bool
+    ) -> None:
         outer, call = tree.parent(node), tree.method_call_on(node)
         name = tree.last_name(call) if call else ""
         is_front = call and name == "insert" and code(call.args[0]) == "0"
@@ -321,7 +339,9 @@ class Registering:
         call = tree.call_of(outer)
         if outer.attr in ("index", "count", "copy", "get"):
             self._read_as_plain(node, values)
-        elif outer.attr == "pop" and call and not has(values, Kind.DICT) and not self._of_parameters:
+        elif (
+            outer.attr == "pop" and call and not has(values, Kind.DICT) and not self._of_parameters
+        ):
             if not call.args:
                 self._edit(node, edits.replace(call, "_0_(-1)", outer))
         elif outer.attr not in ("items", "keys", "values"):
@@ -356,15 +376,27 @@ class Registering:
                 self._check_uses(read, values)
 
     def _read_as_plain(self, node: ast.expr, values: list[Value]) -> None:
-        plain = "dict" if has(values, Kind.DICT) else "tuple" if only(values, Kind.TUPLE) else "list"
-        is_certain = all(v.is_container for s in self._attribute.stores for v in self._facts.values.of(s))
-        is_ours = own_name(node) or isinstance(node, ast.Subscript) or (
-            isinstance(node, ast.Name) and scope_of(node).owner is self._attribute.cls
-            and not any(isinstance(b, ast.arg) for b in variables.definitions(node))
+        plain = (
+            "dict" if has(values, Kind.DICT) else "tuple" if only(values, Kind.TUPLE) else "list"
+        )
+        is_certain = all(
+            v.is_container for s in self._attribute.stores for v in self._facts.values.of(s)
+        )
+        is_ours = (
+            own_name(node)
+            or isinstance(node, ast.Subscript)
+            or (
+                isinstance(node, ast.Name)
+                and scope_of(node).owner is self._attribute.cls
+                and not any(isinstance(b, ast.arg) for b in variables.definitions(node))
+            )
         )
         if not is_certain or not is_ours or scope_of(node).bindings(plain):
             raise Decline(f"{where(node)} needs a plain {plain}")
-        self._edit(node, edits.wrap(node, plain))
+        self._edit(
+            node,
+            edits.replace(node, "dict(_0_.items())" if plain == "dict" else f"{plain}(_0_)", node),
+        )
 
 
 def precedes_super_init(node: ast.AST) -> bool:
@@ -380,7 +412,9 @@ def _first_keys(node: ast.AST) -> list[ast.AST]:
         return [node.key]
     if isinstance(node, ast.List | ast.Tuple | ast.ListComp | ast.GeneratorExp):
         pairs = node.elts if isinstance(node, ast.List | ast.Tuple) else [node.elt]
-        return [pair.elts[0] if isinstance(pair, ast.Tuple) and pair.elts else pair for pair in pairs]
+        return [
+            pair.elts[0] if isinstance(pair, ast.Tuple) and pair.elts else pair for pair in pairs
+        ]
     if isinstance(node, ast.Call) and tree.last_name(node) in ("dict", "OrderedDict"):
         return [*node.keywords, *(key for source in node.args for key in _first_keys(source))]
     return [node]

@@ -80,7 +80,7 @@ class _Renderer:
 def _order(edit: Edit) -> tuple[int, bool, int, bool]:
     """Insertions before replacements, the outer before the inner, and blank lines last."""
     start, end = edit.span
-    return start, end > start, -end, edit.template == "\n"
+    return start, end > start, -end, edit.template.isspace()
 
 
 def _make(text: str, edits: Iterable[Edit]) -> str:
@@ -95,7 +95,9 @@ def apply(text: str, fixes: Iterable[Fix]) -> str:
     edits = [*support.values(), *(edit for fix in fixes for edit in fix.edits)]
     result = _make(text, edits)
     orphans = {orphan for fix in fixes for orphan in fix.orphans}
-    unused = [edit for name, edit in orphans if _count(name, result) == _count(name, text, edit.span)]
+    unused = [
+        edit for name, edit in orphans if _count(name, result) == _count(name, text, edit.span)
+    ]
     return _make(text, edits + unused) if unused else result
 
 

@@ -42,11 +42,21 @@ def _replica_named_parameters(module, prefix="", recurse=True):
 SET_METHOD = '''\
 def _set_method(module, name, function):
     """Give one module a method through a subclass, so that DataParallel replicas get their own."""
-    cls = type(module)
-    module.__class__ = type(cls.__name__, (cls,), {name: function, "__module__": cls.__module__})
-    vars(module).pop(name, None)'''
+    base, methods = vars(type(module)).get("_patch", (type(module), {}))
+    module.__class__ = type(_set_method_subclass(base, {**methods, name: function}))
+    vars(module).pop(name, None)
 
-_DESCRIPTOR = '''
+
+def _set_method_subclass(base, methods):
+    """An empty instance of a new subclass, which pickles as its base and its methods."""
+
+    def reduce(self, protocol):
+        return _set_method_subclass, (base, methods), base.__reduce_ex__(self, protocol)[2]
+
+    extras = {"__module__": base.__module__, "__reduce_ex__": reduce, "_patch": (base, methods)}
+    return object.__new__(type(base.__name__, (base,), {**methods, **extras}))'''
+
+_DESCRIPTOR = """
     def __set_name__(self, owner, name):
         self.name = name
 
@@ -58,12 +68,12 @@ _DESCRIPTOR = '''
         if module is None:
             return self
         if self.name not in module.__dict__:
-            raise AttributeError(self.name)
+            return module.__getattr__(self.name)
         value = module.__dict__[self.name]
         originals = module.__dict__.get("_original_children", module._modules)
         if originals is module._modules:
             return value
-'''
+"""
 
 CHILDREN = (
     '''\
@@ -81,7 +91,9 @@ MEMBERS = (
 class _MembersByName:
     """Holds layers, parameters or methods, of which each DataParallel replica finds its own."""
 '''
-    + _DESCRIPTOR.format(also='\n        module.__dict__["_original_parameters"] = module._parameters')
+    + _DESCRIPTOR.format(
+        also='\n        module.__dict__["_original_parameters"] = module._parameters'
+    )
     + """\
         copies = {}
         self._pair(originals, module._original_parameters, module, copies)
@@ -121,10 +133,12 @@ class Support:
         name = usual
         while re.search(rf"\b{name}\b", self._file.text):
             ours = [b for b in self._file.scope.bindings(name) if docstring in code(b)]
-            if ours and (template.startswith("def") or tree.start(ours[0]) < tree.start(self._site)):
+            if ours and (
+                template.startswith("def") or tree.start(ours[0]) < tree.start(self._site)
+            ):
                 return name
             name += "_"
-        self.edits += (edits.define_above(self._site, template.replace(usual, name, 1)),)
+        self.edits += (edits.define_above(self._site, template.replace(usual, name)),)
         return name
 
     def torch_name(self, dotted: str) -> str:
@@ -134,7 +148,9 @@ class Support:
         for length in range(len(parts), 0, -1):
             if name := imported.get(".".join(parts[:length])):
                 return ".".join([name, *parts[length:]])
-        name, statement = ("nn", "from torch import nn") if "nn" in parts else ("torch", "import torch")
+        name, statement = (
+            ("nn", "from torch import nn") if "nn" in parts else ("torch", "import torch")
+        )
         if self._file.scope.bindings(name) or self._is_shadowed(name):
             raise Decline(f"the file uses the name `{name}` for something else")
         self.edits += (edits.add_import(self._site, statement),)

@@ -81,7 +81,11 @@ def check(facts: Facts, attribute: Attribute) -> Iterator[Hazard]:
 def rewrite(facts: Facts, attribute: Attribute, holdings: list[Holding]) -> Fix:
     if any(map(facts.ownership.is_partly_registered, holdings)):
         raise Decline("some elements are registered only under a condition")
-    if any(leaf.kind is Kind.FUNCTION and facts.closures.held(leaf) for h in holdings for leaf in h.others):
+    if any(
+        leaf.kind is Kind.FUNCTION and facts.closures.held(leaf)
+        for h in holdings
+        for leaf in h.others
+    ):
         raise Decline("it also holds a function that captures the original module")
     if facts.settings.registered_lists == "module-list":
         with suppress(Decline):

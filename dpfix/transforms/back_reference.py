@@ -52,7 +52,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from dpfix.analysis import tree, variables
+from dpfix.analysis import tree
 from dpfix.analysis.attributes import Attribute
 from dpfix.analysis.facts import Facts
 from dpfix.analysis.scopes import Class, Scope, is_self, own_name, scope_of
@@ -74,7 +74,9 @@ def check_attribute(facts: Facts, attribute: Attribute) -> Iterator[Hazard]:
             stores.append(store)
     if stores:
         message = f"`{attribute.name}` refers to another module's weights without registering "
-        yield Hazard(stores, message + "them, so every replica uses the originals", _ADVICE, _REASON)
+        yield Hazard(
+            stores, message + "them, so every replica uses the originals", _ADVICE, _REASON
+        )
     stores = [store for store in attribute.own_stores if _hands_over(facts, attribute, store)]
     if stores:
         message = f"the object in `{attribute.name}` keeps the original module or its layers, "
@@ -83,7 +85,10 @@ def check_attribute(facts: Facts, attribute: Attribute) -> Iterator[Hazard]:
 
 def _is_weak_reference(facts: Facts, store: ast.Attribute) -> bool:
     value = tree.value_of(store)
-    is_weak = isinstance(value, ast.Call) and facts.names.dotted(value.func) in ("weakref.ref", "weakref.proxy")
+    is_weak = isinstance(value, ast.Call) and facts.names.dotted(value.func) in (
+        "weakref.ref",
+        "weakref.proxy",
+    )
     return is_weak and not facts.reach.runs(store)
 
 
@@ -107,13 +112,17 @@ def _hands_over(facts: Facts, attribute: Attribute, store: ast.Attribute) -> boo
     return False
 
 
-def _is_used_later(facts: Facts, parameter: ast.arg, argument: ast.expr, given: list[Value]) -> bool:
+def _is_used_later(
+    facts: Facts, parameter: ast.arg, argument: ast.expr, given: list[Value]
+) -> bool:
     if has(given, Kind.METHOD) and not facts.closures.uses_device_state(argument):
         return False
     if all(facts.ownership.is_weightless(value) for value in given):
         return False
     owner = scope_of(argument).owner if is_self(argument) else None
-    uses = [alias for alias in facts.contents.aliases(parameter) if scope_of(alias).name != "__init__"]
+    uses = [
+        alias for alias in facts.contents.aliases(parameter) if scope_of(alias).name != "__init__"
+    ]
     return any(
         (_reaches_weights(facts, use, owner) or has(given, Kind.PARAMETER))
         and (facts.reach.runs(use) or scope_of(use).name == "__call__")
@@ -127,7 +136,9 @@ def _reaches_weights(facts: Facts, reference: ast.expr, owner: Class | None) -> 
     if part is None:
         return tree.call_of(reference) is not None and not tree.attribute_on(tree.parent(reference))
     if owner and not facts.classes.method(owner, part.attr):
-        values = [v for store in facts.attribute(owner, part.attr).stores for v in facts.values.of(store)]
+        values = [
+            v for store in facts.attribute(owner, part.attr).stores for v in facts.values.of(store)
+        ]
         return has(values, Kind.MODULE, Kind.PARAMETER, Kind.BUFFER)
     inner = tree.attribute_on(part)
     names = [part.attr, inner.attr if inner else ""]
@@ -153,7 +164,9 @@ def check_scope(facts: Facts, scope: Scope) -> Iterator[Hazard]:
         given = [v for each in facts.values.of(value) for v in facts.usage.from_callers(each)]
         reads = facts.reach.reads(facts.attribute(cls, name))
         uses = [alias for read in reads for alias in facts.contents.aliases(read)]
-        if has(given, Kind.MODULE, Kind.UNKNOWN) and any(_reaches_weights(facts, u, None) for u in uses):
+        if has(given, Kind.MODULE, Kind.UNKNOWN) and any(
+            _reaches_weights(facts, u, None) for u in uses
+        ):
             message = f"`{name}` is kept out of the module tree, so every replica uses the original"
             yield Hazard([site], message, _ADVICE, "it is hidden on purpose")
 

@@ -44,14 +44,14 @@ class Net(nn.Module):
         return self.step(x)
 ```
 
-A lambda, a partial or a child's method becomes a method, and the values that it captured are kept
-from construction. `self.forward = self.other` becomes a flag and a branch in `forward`, which
-TorchScript still compiles. Dicts and lists of methods, and attributes that hold a module on another
-branch, get the `_MembersByName` descriptor of `aliased-container`.
+A lambda, nested function, partial or child's method becomes a method, and the values that it
+captured are kept from construction. `self.forward = self.other` becomes a flag and a branch in
+`forward`, which TorchScript still compiles. Dicts and lists of methods, and attributes that hold a
+module on another branch, get the `_MembersByName` descriptor of `aliased-container`.
 
-It declines a closure made by a factory or a nested `def`, a callable whose captured names change
-later, and a `forward` whose replacement has another signature or hides a subclass's. A callable
-that touches no tensor yet is rewritten where that is simple, and otherwise not reported.
+It declines a closure made by a factory, a callable whose captured names change later, and a
+`forward` that is inherited, has another signature than its replacement, or hides a subclass's. A
+callable that touches no tensor yet is rewritten where that is simple, and otherwise not reported.
 """
 
 from __future__ import annotations
@@ -69,7 +69,7 @@ from dpfix.findings import Fix
 from dpfix.rewriting import support
 from dpfix.rewriting.branching import branch_in_method
 from dpfix.rewriting.by_name import look_up_by_name
-from dpfix.rewriting.dispatch import Dispatch, is_dispatcher
+from dpfix.rewriting.dispatch import Dispatch, is_dispatcher, is_plain_delegate
 from dpfix.rewriting.edits import Decline
 from dpfix.transforms.rule import Hazard, Rule
 
@@ -77,9 +77,16 @@ from dpfix.transforms.rule import Hazard, Rule
 def check(facts: Facts, attribute: Attribute) -> Iterator[Hazard]:
     held = {store: _held(facts, attribute, store) for store in survivors(attribute.own_stores)}
     stores = [store for store, nodes in held.items() if nodes]
-    if stores and tree.last_name(tree.value_of(stores[0]) or stores[0]) not in ("MethodType", "__get__"):
+    if stores and tree.last_name(tree.value_of(stores[0]) or stores[0]) not in (
+        "MethodType",
+        "__get__",
+    ):
         stores = [store for store in stores if store not in temporary_stores(attribute.own_stores)]
-        stores = [s for s in stores if not is_removed_afterwards(s, s.attr) and not facts.reach.runs_nearby(s)]
+        stores = [
+            s
+            for s in stores
+            if not is_removed_afterwards(s, s.attr) and not facts.reach.runs_nearby(s)
+        ]
         quick = facts.attribute(attribute.cls, attribute.name, quick=True)
         if stores and not quick.is_managed and facts.reach.is_read(attribute):
             nodes = [node for store in stores for node in held[store]]
@@ -106,30 +113,44 @@ def _held(facts: Facts, attribute: Attribute, store: ast.Attribute) -> list[ast.
     # A wrapper such as torch.compile(self.step) keeps the method that it is given.
     call = tree.value_of(store)
     is_opaque = not found and all(v.kind in (Kind.UNKNOWN, Kind.FUNCTION) for v in values)
-    if is_opaque and isinstance(call, ast.Call) and call.args and not tree.last_name(call)[:1].isupper():
+    if (
+        is_opaque
+        and isinstance(call, ast.Call)
+        and call.args
+        and not tree.last_name(call)[:1].isupper()
+    ):
         methods = [value for value in facts.values.of(call.args[0]) if value.kind is Kind.METHOD]
         if methods and (attribute.name == "forward" or any(map(tree.call_of, attribute.reads))):
             return [node for method in methods for node in facts.closures.held(method)]
     return found
 
 
-def rewrite(facts: Facts, attribute: Attribute, stores: list[ast.Attribute], is_benign: bool) -> Fix:
-    if attribute.name == "forward" or any(
+def rewrite(
+    facts: Facts, attribute: Attribute, stores: list[ast.Attribute], is_benign: bool
+) -> Fix:
+    hides_method = attribute.name == "forward" or any(
         isinstance(binding, tree.Def) and not is_dispatcher(binding)
         for binding in attribute.class_bindings
-    ):
+    )
+    if hides_method and not is_plain_delegate(facts, attribute):
         return branch_in_method(facts, attribute, stores)
     try:
         return _dispatch(facts, attribute, stores)
     except Decline:
         holding = [[v for v in _callables(facts, s) if facts.closures.held(v)] for s in stores]
-        if is_benign or not all(vs and all(is_rebindable(facts, v) for v in vs) for vs in holding):
+        if (
+            is_benign
+            or hides_method
+            or not all(vs and all(is_rebindable(facts, v) for v in vs) for vs in holding)
+        ):
             raise
     return look_up_by_name(facts, attribute, support.MEMBERS)
 
 
 def _dispatch(facts: Facts, attribute: Attribute, stores: list[ast.Attribute]) -> Fix:
-    if not all(map(is_dispatcher, attribute.class_bindings)):
+    if not (
+        all(map(is_dispatcher, attribute.class_bindings)) or is_plain_delegate(facts, attribute)
+    ):
         raise Decline(f"the class already defines `{attribute.name}`")
     if any(value.is_container for store in stores for value in facts.values.of(store)):
         raise Decline("the container holds a lambda or partial")
@@ -138,7 +159,11 @@ def _dispatch(facts: Facts, attribute: Attribute, stores: list[ast.Attribute]) -
         for store in attribute.own_stores
         for option in tree.alternatives(tree.value_of(store) or store)
         if any(map(facts.closures.held, facts.values.of(option)))
-        or (store in stores and isinstance(option, ast.Call) and has(facts.values.of(option), Kind.UNKNOWN))
+        or (
+            store in stores
+            and isinstance(option, ast.Call)
+            and has(facts.values.of(option), Kind.UNKNOWN)
+        )
     }
     return Dispatch(facts, attribute, holding).plan(stores)
 
@@ -146,7 +171,7 @@ def _dispatch(facts: Facts, attribute: Attribute, stores: list[ast.Attribute]) -
 def is_rebindable(facts: Facts, value: Value) -> bool:
     """A plain method of the module or of a registered child."""
     if value.kind is not Kind.METHOD or not isinstance(value.node, ast.Attribute):
-        return False
+        return value.kind is Kind.METHOD
     owner = value.node.value
     is_registered = facts.closures.registered_as(owner) is not None
     return is_registered or all(v.is_member for v in facts.values.of(owner))

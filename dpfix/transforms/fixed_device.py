@@ -59,7 +59,9 @@ def check_attribute(facts: Facts, attribute: Attribute) -> Iterator[Hazard]:
     stores = [s for s in survivors(attribute.own_stores) if placement.may_be_pinned(facts, s)]
     if not stores or attribute.is_managed or any(map(facts.reach.runs, attribute.stores)):
         return
-    uses = [r for r in attribute.reads if placement.places_tensors(facts, r) and facts.reach.runs(r)]
+    uses = [
+        r for r in attribute.reads if placement.places_tensors(facts, r) and facts.reach.runs(r)
+    ]
     if uses and not placement.is_split(facts, attribute.cls):
         yield Hazard(
             stores,

@@ -39,6 +39,7 @@ that is written and read within one call are not reported.
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 
 from dpfix.analysis import torchlib, tree, variables
@@ -48,10 +49,14 @@ from dpfix.analysis.scopes import code, own_name, scope_of
 from dpfix.analysis.value import TENSORS, Kind, has, only
 from dpfix.transforms.rule import Hazard, Rule
 
-_SAME_VALUES = torchlib.MOVES | torchlib.CASTS | torchlib.words("""
+_SAME_VALUES = (
+    torchlib.MOVES
+    | torchlib.CASTS
+    | torchlib.words("""
     cpu detach clone contiguous view reshape expand expand_as repeat unsqueeze squeeze data
     requires_grad_ Variable Parameter as_tensor tensor
 """)
+)
 
 
 def check(facts: Facts, attribute: Attribute) -> Iterator[Hazard]:
@@ -82,11 +87,31 @@ def _is_lost(facts: Facts, attribute: Attribute, write: ast.Attribute) -> bool:
     previous = _previous(attribute, write)
     if any(_is_transformed(facts, node, value) for node in previous):
         return _carries_over(facts, attribute, write)
-    if previous or _is_guarded_by_state(facts, write) or only(facts.values.of(value), Kind.CONSTANT, Kind.MODULE):
+    if _marks_a_one_time_change(facts, write, value):
+        return True
+    if (
+        previous
+        or _is_guarded_by_state(facts, write)
+        or only(facts.values.of(value), Kind.CONSTANT, Kind.MODULE)
+    ):
         return False
     if not facts.devices.is_on_replica(value):
         return False
     return _is_read_by_next_call(facts, attribute, write) or _is_read_by_caller(facts, attribute)
+
+
+def _marks_a_one_time_change(facts: Facts, write: ast.Attribute, value: ast.expr) -> bool:
+    """`if not self.is_ready: <set weights in place>; self.is_ready = True`."""
+    block = tree.parent(tree.statement_of(write))
+    if not (isinstance(value, ast.Constant) and isinstance(block, ast.If)):
+        return False
+    if all(own_name(node) != write.attr for node in ast.walk(block.test)):
+        return False
+    methods = [
+        facts.devices.callee(call) for call in tree.find_all(block, ast.Call) if own_name(call.func)
+    ]
+    text = code(block) + "".join(method.text for method in methods if method)
+    return bool(re.search(r"\.data\s*=[^=]|\.(copy|mul|add|sub|div)_\(", text))
 
 
 def _is_transformed(facts: Facts, previous: ast.AST, value: ast.expr) -> bool:
@@ -126,9 +151,13 @@ def _computes(facts: Facts, call: ast.Call, node: ast.AST) -> bool:
 def _reads_only_shape(node: ast.AST) -> bool:
     attribute, call = tree.attribute_on(node), tree.call_taking(node)
     if attribute:
-        return attribute.attr in torchlib.NOT_TENSOR_RESULTS - {"item"} or attribute.attr.startswith("new")
+        return attribute.attr in torchlib.NOT_TENSOR_RESULTS - {
+            "item"
+        } or attribute.attr.startswith("new")
     is_test = isinstance(tree.parent(node), ast.Compare)
-    return is_test or bool(call and tree.last_name(call).endswith(("_like", "len", "max", "type_as")))
+    return is_test or bool(
+        call and tree.last_name(call).endswith(("_like", "len", "max", "type_as"))
+    )
 
 
 def _carries_over(facts: Facts, attribute: Attribute, write: ast.Attribute) -> bool:
@@ -136,11 +165,15 @@ def _carries_over(facts: Facts, attribute: Attribute, write: ast.Attribute) -> b
     resets = [
         store
         for store in attribute.stores
-        if store is not write and not _previous(attribute, store) and not _is_guarded_by_state(facts, store)
+        if store is not write
+        and not _previous(attribute, store)
+        and not _is_guarded_by_state(facts, store)
     ]
     here = [store for store in resets if scope_of(store) is scope_of(write)]
     elsewhere = [store for store in resets if store not in here and not tree.conditions(store)]
-    return not variables.is_always_set(here, write) and not any(map(facts.reach.runs_nearby, elsewhere))
+    return not variables.is_always_set(here, write) and not any(
+        map(facts.reach.runs_nearby, elsewhere)
+    )
 
 
 def _previous(attribute: Attribute, store: ast.Attribute) -> list[ast.AST]:
@@ -153,8 +186,15 @@ def _previous(attribute: Attribute, store: ast.Attribute) -> list[ast.AST]:
 def _is_guarded_by_state(facts: Facts, write: ast.Attribute) -> bool:
     """A cache: written only after a test of something that the same method writes."""
     scope = scope_of(write)
-    written = {name for name, nodes in scope.index.attributes.items() if any(map(tree.is_store, nodes))}
-    exits = [t for r in scope.index.returns if tree.start(r) < tree.start(write) for t in tree.conditions(r)]
+    written = {
+        name for name, nodes in scope.index.attributes.items() if any(map(tree.is_store, nodes))
+    }
+    exits = [
+        t
+        for r in scope.index.returns
+        if tree.start(r) < tree.start(write)
+        for t in tree.conditions(r)
+    ]
     callers = facts.attribute(scope.owner, scope.name, quick=True).reads if scope.owner else []
     tests = tree.conditions(write) + exits + [t for call in callers for t in tree.conditions(call)]
     if tree.conditions(write):
@@ -170,14 +210,20 @@ def _is_tested(node: ast.AST) -> bool:
 def _is_read_by_next_call(facts: Facts, attribute: Attribute, write: ast.Attribute) -> bool:
     """The method reads the value before it writes it, and nothing resets it in between."""
     reads = [read for read in attribute.reads if scope_of(read) is scope_of(write)]
-    earlier = [read for read in reads if tree.start(read) < tree.start(write) and not _reads_only_shape(read)]
+    earlier = [
+        read
+        for read in reads
+        if tree.start(read) < tree.start(write) and not _reads_only_shape(read)
+    ]
     is_entry = facts.reach.is_entry(scope_of(write))
     return is_entry and any(_carries_over(facts, attribute, read) for read in earlier)
 
 
 def _is_read_by_caller(facts: Facts, attribute: Attribute) -> bool:
     """Only code off the replica reads it: a getter, a loss, or the checkpoint."""
-    if any("persistent" not in code(each.call) for each in attribute.registrations if each.is_buffer):
+    if any(
+        "persistent" not in code(each.call) for each in attribute.registrations if each.is_buffer
+    ):
         return True
     if facts.reach.reads(attribute):
         return False

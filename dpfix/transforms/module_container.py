@@ -33,6 +33,7 @@ that needs a real list becomes `list(self.layers)`. The layers now train, follow
 It declines when the module looks hidden on purpose (a lone `[model]`, frozen layers), when
 `apply` or a loop over `modules()` would wipe special weights or change what `forward` does, when
 an element may be no module or a key no valid name, and when a use cannot be adapted in this file.
+TorchScript cannot compile a `ParameterDict`, so a file that mentions `jit` does not get one.
 """
 
 from __future__ import annotations
@@ -56,7 +57,9 @@ from dpfix.transforms.rule import Hazard, Rule
 
 _PRETRAINED = re.compile(r"(?i)pretrained|\bload|_load|weights\s*=|\bhub\b|checkpoint")
 _FROZEN = re.compile(r"\.eval\(|requires_grad_?\s*[(=]\s*False|\.train\(False|(?i:freeze)")
-_INITIALISED = re.compile(r"\binit\.|_init\w*\(|\.(weight|bias)(\.data)?(\.\w+_\(|\s*=[^=]|\[)|load_state")
+_INITIALISED = re.compile(
+    r"\binit\.|_init\w*\(|\.(weight|bias)(\.data)?(\.\w+_\(|\s*=[^=]|\[)|load_state"
+)
 _ON_PURPOSE = re.compile(
     r"(?i)#.*(\bhid(e|es|den from|ing)\b|(avoid|prevent|not|n't|never|without|out of).{0,30}"
     r"(regist|sav|state.?dict|checkpoint|param|optimi|submodule|track|ModuleList|ModuleDict))"
@@ -94,7 +97,9 @@ def rewrite(facts: Facts, attribute: Attribute, holdings: list[Holding], weightl
         is_built = tree.last_name(call)[:1].isupper() or has(facts.values.of(call), Kind.MODULE)
         is_elsewhere = is_built or tree.last_name(call) in torchlib.REGISTERS
         if is_elsewhere and not any(call is (leaf.via or leaf.node) for leaf in leaves):
-            if not has(facts.values.of(call), Kind.DICT) and not _builds(facts, call, attribute.cls):
+            if not has(facts.values.of(call), Kind.DICT) and not _builds(
+                facts, call, attribute.cls
+            ):
                 raise Decline(f"{where(call)} hands them to something that may register them too")
     handling = "\n".join(map(code, dict.fromkeys(map(tree.statement_of, touches))))
     if _FROZEN.search(handling) or any(is_hidden(facts, attribute, h) for h in holdings):
@@ -157,7 +162,9 @@ def _check_visitors(facts: Facts, cls: Class, leaves: list[Value], handling: str
         for node in (node for owner in owners for node in owner.own_attributes(name)):
             if name != "parameters" and is_self(node.value) and facts.reach.runs(node):
                 raise Decline(f"{where(node)} would then visit them while the model runs")
-            if is_special and (name in _VISITS_ALL or _INITIALISED.search(code(tree.statement_of(node)))):
+            if is_special and (
+                name in _VISITS_ALL or _INITIALISED.search(code(tree.statement_of(node)))
+            ):
                 raise Decline(f"{where(node)} could then overwrite their initial weights")
 
 

@@ -69,11 +69,11 @@ def _conversions(facts: Facts, store: ast.Attribute) -> list[ast.AST]:
 
 def rewrite(facts: Facts, attribute: Attribute, stores: list[ast.Attribute]) -> Fix:
     outside = facts.usage.outside(attribute.cls, attribute.name)
-    for node in [*attribute.mentions, *outside]:
-        values = [v for v in facts.values.of(node) if not converted_parameter(facts, v.node)]
+    for use in [*attribute.mentions, *outside]:
+        values = [v for v in facts.values.of(use) if not converted_parameter(facts, v.node)]
         is_plain = not all(value.kind is Kind.PARAMETER or value.is_none for value in values)
-        if tree.is_augmented(node) or (tree.is_store(node) and is_plain):
-            raise Decline(f"{where(node)} assigns it a plain tensor, which a parameter forbids")
+        if tree.is_augmented(use) or (tree.is_store(use) and is_plain):
+            raise Decline(f"{where(use)} assigns it a plain tensor, which a parameter forbids")
     if attribute.class_bindings or any(map(precedes_super_init, stores)):
         raise Decline("PyTorch could not register a parameter under that name at that point")
     if any(map(facts.reach.runs, stores)):
@@ -81,7 +81,11 @@ def rewrite(facts: Facts, attribute: Attribute, stores: list[ast.Attribute]) -> 
     changes = []
     for node in (node for store in stores for node in _conversions(facts, store)):
         made = converted_parameter(facts, node)
-        if not (isinstance(made, ast.Call) and tree.is_inside(made, node) and file_of(node) is facts.file):
+        if not (
+            isinstance(made, ast.Call)
+            and tree.is_inside(made, node)
+            and file_of(node) is facts.file
+        ):
             raise Decline("the parameter is made in one place and converted in another")
         data = made.args[0] if made.args else tree.keyword(made, "data")
         suffix = facts.file.text[facts.file.span(made).end : facts.file.span(node).end]
@@ -89,7 +93,9 @@ def rewrite(facts: Facts, attribute: Attribute, stores: list[ast.Attribute]) -> 
             raise Decline("the conversion cannot be moved as it is written")
         is_atom = isinstance(data, ast.Name | ast.Attribute | ast.Call | ast.Subscript)
         changes.append(edits.replace(node, "_0_", made))
-        changes.append(edits.replace(data, "_0_._1_" if is_atom else "(_0_)._1_", data, suffix.lstrip()[1:]))
+        changes.append(
+            edits.replace(data, "_0_._1_" if is_atom else "(_0_)._1_", data, suffix.lstrip()[1:])
+        )
     return Fix("convert the data before making the parameter", tuple(changes), (str(attribute),))
 
 

@@ -31,7 +31,7 @@ dpfix takes the first of these that is sound:
 
 1. The device of a required input that reaches a layer without being moved. Never its dtype.
 2. The first parameter by name, such as `self.fc.weight`, where that is certain.
-3. A helper in the file, `_replica_parameters(self)`, which gives the same on originals and replicas.
+3. A helper in the file, `_replica_parameters(self)`, which works on replicas too.
 
 It declines code that tests `requires_grad` or `isinstance(p, nn.Parameter)`, or that changes the
 parameters: a replica's copies are plain tensors, and are thrown away. A lookup with a fallback
@@ -66,13 +66,17 @@ def check(facts: Facts, scope: Scope) -> Iterator[Hazard]:
                     [first or call],
                     f"`{brief(call)}` is empty on a replica, so "
                     + ("this raises an error" if first else "this silently sees no weights"),
-                    "name the weights that you need (`self.fc.weight`), or do this outside `forward`",
+                    "name the weights (`self.fc.weight`), or do this outside `forward`",
                     partial(rewrite, facts, call, node.value),
                 )
 
 
 def is_hazard(facts: Facts, call: ast.Call, module: ast.expr) -> bool:
-    if not scope_of(call).outer or has_fallback(call) or "_former_parameters" in scope_of(call).text:
+    if (
+        not scope_of(call).outer
+        or has_fallback(call)
+        or "_former_parameters" in scope_of(call).text
+    ):
         return False
     if is_freezing(facts, call) and not facts.reach.is_entry(scope_of(call)):
         return False  # Such a method is called on the original first.
@@ -91,7 +95,9 @@ def has_fallback(call: ast.Call) -> bool:
         if not isinstance(handler.body[-1], ast.Raise)
     ]
     caught = r"StopIteration|IndexError|\bException"
-    return first is not None and any(not h.type or re.search(caught, code(h.type)) for h in handlers)
+    return first is not None and any(
+        not h.type or re.search(caught, code(h.type)) for h in handlers
+    )
 
 
 def is_freezing(facts: Facts, call: ast.Call) -> bool:
@@ -181,7 +187,9 @@ def _check_uses(facts: Facts, call: ast.Call) -> None:
         elif taker and (function := facts.devices.callee(taker)):
             given = [p for p, argument in function.bind(taker).items() if argument is node]
             following = [use for parameter in given for use in variables.uses(parameter)]
-            following += [element for use in following for element in facts.ownership.taken_from(use)]
+            following += [
+                element for use in following for element in facts.ownership.taken_from(use)
+            ]
         pending += [new for new in following if new not in seen]
         seen.update(following)
 
@@ -191,7 +199,10 @@ def _parameters_from(facts: Facts, call: ast.Call) -> list[ast.expr]:
     found = facts.contents.aliases(call) + facts.ownership.taken_from(call)
     for node in found:
         outer = tree.parent(node)
-        is_collected = isinstance(outer, tree.Comprehension) and tree.field_of(node) in ("elt", "value")
+        is_collected = isinstance(outer, tree.Comprehension) and tree.field_of(node) in (
+            "elt",
+            "value",
+        )
         taker = tree.call_taking(node)
         if taker and tree.last_name(taker) in ("dict", "filter", "chain", "sorted"):
             outer, is_collected = taker, True
@@ -202,7 +213,11 @@ def _parameters_from(facts: Facts, call: ast.Call) -> list[ast.expr]:
 
 def _is_changed(node: ast.expr) -> bool:
     outer, method, taker = tree.parent(node), tree.method_call_on(node), tree.call_taking(node)
-    is_part_set = isinstance(outer, ast.Attribute | ast.Subscript) and outer.value is node and tree.is_store(outer)
+    is_part_set = (
+        isinstance(outer, ast.Attribute | ast.Subscript)
+        and outer.value is node
+        and tree.is_store(outer)
+    )
     names = [tree.last_name(method)] if method else []
     names += [tree.last_name(taker)] if taker and taker.args[:1] == [node] else []
     is_in_place = any(name.endswith("_") and not name.endswith("__") for name in names)

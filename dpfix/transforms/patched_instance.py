@@ -16,16 +16,21 @@ def headless(model):
 After:
 
 ```python
-def headless(model):
+class _HeadlessMethods:
+    \"\"\"The methods that `headless` gives to a module.\"\"\"
+
     def forward(self, x):
         return self.body(x)
 
-    _set_method(model, "forward", forward)
+
+def headless(model):
+    _set_method(model, "forward", _HeadlessMethods.forward)
     return model
 ```
 
 The helper moves the instance to a new subclass of its own class, which keeps checkpoint keys and
-`isinstance`. Save such a model with `state_dict`, since `pickle` cannot name the subclass.
+`isinstance`. The model can be pickled whole, unless a function captures a local variable and so
+has to stay nested.
 
 After `old = m.forward; ...; m.forward = old`, a bound method stays behind in the instance. dpfix
 notes whether the instance had its own `forward`, and if it had none, restores by `del`.
@@ -46,7 +51,7 @@ from dpfix.analysis.facts import Facts
 from dpfix.analysis.patches import is_removed_afterwards, removals, saved_by, temporary_stores
 from dpfix.analysis.scopes import Class, Function, Scope, code, is_self, scope_of
 from dpfix.analysis.value import Kind, has, only
-from dpfix.findings import Fix
+from dpfix.findings import Edit, Fix
 from dpfix.rewriting import edits, support
 from dpfix.rewriting.edits import Decline, brief, where
 from dpfix.transforms.rule import Hazard, Rule, matches_of
@@ -112,7 +117,9 @@ def _check_patch(
         plan = "the replacement closes over the module or its old `forward`"  # type: ignore[assignment]
     else:
         return
-    message = f"`{name}` is attached to one instance and keeps it, so every replica runs the original"
+    message = (
+        f"`{name}` is attached to one instance and keeps it, so every replica runs the original"
+    )
     yield Hazard([site], message, _ADVICE, plan)
 
 
@@ -161,12 +168,33 @@ def rewrite_patch(
         raise Decline("it is assigned together with something else")
     needs = support.Support(facts, site)
     template = f'{needs.helper(support.SET_METHOD)}(_0_, "{name}", _1_)'
+    reference, moves = _hoisted(facts, function)
     return Fix(
         f"define `{name}` on a subclass",
-        (edits.replace_statement(statement, template, module, function),),
+        (*moves, edits.replace_statement(statement, template, module, reference)),
         support=needs.edits,
         orphans=support.orphaned_import(value.func) if isinstance(value, ast.Call) else (),
     )
+
+
+def _hoisted(facts: Facts, function: ast.expr) -> tuple[ast.expr | str, tuple[Edit, ...]]:
+    """A nested function that captures nothing moves to the top level, where pickle finds it."""
+    outer = scope_of(function)
+    definition = variables.definitions(function)[-1] if isinstance(function, ast.Name) else None
+    if not (isinstance(outer, Function) and isinstance(definition, ast.FunctionDef)):
+        return function, ()
+    is_direct = tree.parent(definition) is outer.node is edits.top_level(function)
+    is_unique = outer.bindings(definition.name) == [definition] and variables.uses(definition) == [
+        function
+    ]
+    is_plain = not definition.decorator_list and not re.search(r"\b__\w|super\(", code(definition))
+    names = {node.id for node in tree.find_all(definition.args, ast.Name)}
+    holder = "_" + outer.name.title().replace("_", "") + "Methods"
+    is_free = not closures.captured(definition) and not names and holder not in facts.file.text
+    if not (is_direct and is_unique and is_plain and is_free):
+        return function, ()
+    header = f'class {holder}:\n    """The methods that `{outer.name}` gives to a module."""'
+    return f"{holder}.{definition.name}", edits.hoist(definition, header)
 
 
 def rewrite_restore(
@@ -188,12 +216,18 @@ def rewrite_restore(
     restores = [other for other in stores if saved_by(other) is saved]
     is_patched = len(restores) == 1 and any(tree.runs_whenever(patch, store) for patch in patches)
     target = code(module)
-    undo = f"del {target}.{store.attr}" if is_patched else f'vars({target}).pop("{store.attr}", None)'
+    undo = (
+        f"del {target}.{store.attr}" if is_patched else f'vars({target}).pop("{store.attr}", None)'
+    )
     return Fix(
         f"restore `{store.attr}` without leaving it in the instance",
         (
-            edits.insert_before(tree.statement_of(saved), f'{flag} = "{store.attr}" in vars(_0_)', target),
-            edits.replace_statement(statement, f"if {flag}:\n    _0_\nelse:\n    {undo}", statement),
+            edits.insert_before(
+                tree.statement_of(saved), f'{flag} = "{store.attr}" in vars(_0_)', target
+            ),
+            edits.replace_statement(
+                statement, f"if {flag}:\n    _0_\nelse:\n    {undo}", statement
+            ),
         ),
     )
 

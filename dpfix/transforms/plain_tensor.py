@@ -48,7 +48,7 @@ from dpfix.analysis.contents import addition
 from dpfix.analysis.devices import Encounter, Outcome
 from dpfix.analysis.facts import Facts
 from dpfix.analysis.scopes import code, file_of, own_name, scope_of
-from dpfix.analysis.usage import mangled
+from dpfix.analysis.spelling import mangled
 from dpfix.analysis.value import Kind, Value, has
 from dpfix.findings import Edit, Fix
 from dpfix.rewriting import edits
@@ -64,7 +64,10 @@ def check(facts: Facts, attribute: Attribute) -> Iterator[Hazard]:
     stores = [s for s in stores if not _is_from_itself(s) and not facts.reach.runs_nearby(s)]
     if not stores or attribute.is_managed or attribute.registrations:
         return
-    if any(has(facts.values.of(s), Kind.BUFFER) or _is_moved_by(facts, s) for s in attribute.stores):
+    values = [value for store in attribute.stores for value in facts.values.of(store)]
+    if has(values, Kind.BUFFER) or any(tensors.converted_parameter(facts, v.node) for v in values):
+        return
+    if any(_is_moved_by(facts, store) for store in attribute.stores):
         return
     if any(addition(read) and facts.reach.runs_nearby(read) for read in attribute.reads):
         return  # A cache that replicas fill is shared state.
@@ -93,7 +96,6 @@ def _is_from_itself(store: ast.Attribute) -> bool:
 
 def _tensors(facts: Facts, store: ast.Attribute) -> list[Value]:
     leaves = [leaf for value in facts.values.of(store) for leaf in facts.contents.leaves(value)]
-    is_direct = has(facts.values.of(store), Kind.TENSOR)
     numbers = {leaf.node for leaf in leaves if leaf.kind is Kind.CONSTANT}  # `float | Tensor`
     return [
         leaf
@@ -101,7 +103,6 @@ def _tensors(facts: Facts, store: ast.Attribute) -> list[Value]:
         if leaf.kind is Kind.TENSOR
         and leaf.node not in numbers
         and not tensors.is_cpu_scalar(facts, leaf)
-        and not (is_direct and tensors.converted_parameter(facts, leaf.node))
     ]
 
 
@@ -113,7 +114,9 @@ def _tensor_uses(facts: Facts, read: ast.Attribute) -> list[ast.expr]:
 
 
 def _is_set_before(store: ast.Attribute, read: ast.Attribute) -> bool:
-    is_before = scope_of(store) is scope_of(read) and tree.end(tree.statement_of(store)) < tree.start(read)
+    is_before = scope_of(store) is scope_of(read) and tree.end(
+        tree.statement_of(store)
+    ) < tree.start(read)
     return is_before and tree.runs_whenever(store, read)
 
 
@@ -167,14 +170,22 @@ def suits_a_buffer(
     reach, cls = facts.reach, attribute.cls
     for store in attribute.stores:
         value = tree.value_of(store)
-        is_simple = tree.parent(store) is tree.statement_of(store) and value and len(tree.targets_of(value)) == 1
+        is_simple = (
+            tree.parent(store) is tree.statement_of(store)
+            and value
+            and len(tree.targets_of(value)) == 1
+        )
         is_tensor = all(v.kind is Kind.TENSOR or v.is_none for v in facts.values.of(store))
         is_early = reach.is_constructor(scope_of(store)) and not precedes_super_init(store)
         if not (is_simple and is_tensor and is_early and scope_of(store).owner is cls):
             return False
         if edits.has_comment(tree.statement_of(store)) and value and not edits.has_comment(value):
             return False
-    if attribute.class_bindings or attribute.by_string or any(facts.usage.outside(cls, attribute.name)):
+    if (
+        attribute.class_bindings
+        or attribute.by_string
+        or any(facts.usage.outside(cls, attribute.name))
+    ):
         return False
     later = [read for read in attribute.reads if not reach.is_constructor(scope_of(read))]
     encounters = [each for read in later for each in uses.get(read) or facts.devices.follow(read)]
@@ -182,9 +193,21 @@ def suits_a_buffer(
         return False
     if any(each.outcome is Outcome.MEETS and _mixes_with_host(facts, each) for each in encounters):
         return False
+    if any(
+        _is_moved_afterwards(facts, each.node)
+        for each in encounters
+        if each.outcome is Outcome.MEETS
+    ):
+        return False
     if any(_CHOSEN_DTYPE.search(tree.last_name(node)) for node in sources):
         return False
     return not may_be_built_on_meta(facts, attribute)
+
+
+def _is_moved_afterwards(facts: Facts, node: ast.expr) -> bool:
+    """Then the input may arrive on the host and meet the tensor there."""
+    moves = [call for call in scope_of(node).index.calls if facts.devices.is_move(call)]
+    return any(node in variables.sources(call.func) for call in moves)
 
 
 def _mixes_with_host(facts: Facts, meeting: Encounter) -> bool:
@@ -200,7 +223,9 @@ def may_be_built_on_meta(facts: Facts, attribute: Attribute) -> bool:
     classes = [attribute.cls, *(block.cls for block in facts.file.blocks if block.cls)]
     return any(
         facts.classes.method(cls, "from_pretrained")
-        or any(re.search(r"PreTrained|ModelMixin", base) for base in facts.classes.outside_bases(cls))
+        or any(
+            re.search(r"PreTrained|ModelMixin", base) for base in facts.classes.outside_bases(cls)
+        )
         for cls in classes
     )
 
@@ -218,8 +243,12 @@ def _move(facts: Facts, meeting: Encounter) -> Edit:
     if file_of(node) is not facts.file:
         raise Decline(f"it meets the input at {where(node)}, in another file")
     partner = facts.devices.plain_name_in(meeting.partner) if meeting.partner else None
-    if not partner or not tree.is_load(node) and not isinstance(node, ast.Call | ast.BinOp | ast.UnaryOp):
-        raise Decline(f"a buffer would change other uses, and {where(node)} names no tensor to follow")
+    if not partner or (
+        not tree.is_load(node) and not isinstance(node, ast.Call | ast.BinOp | ast.UnaryOp)
+    ):
+        raise Decline(
+            f"a buffer would change other uses, and {where(node)} names no tensor to follow"
+        )
     is_atom = isinstance(node, ast.Name | ast.Attribute | ast.Call | ast.Subscript)
     return edits.replace(node, ("_0_" if is_atom else "(_0_)") + f".to({partner}.device)", node)
 

@@ -57,7 +57,9 @@ _REASON = "where the value should live instead is a design decision"
 def check_cache(facts: Facts, attribute: Attribute) -> Iterator[Hazard]:
     stores = [s for s in attribute.own_stores if has(facts.values.of(s), Kind.DICT, Kind.LIST)]
     reads = attribute.reads if stores else []
-    writes = [a for read in reads for a in facts.contents.aliases(read) if is_shared_write(facts, a)]
+    writes = [
+        a for read in reads for a in facts.contents.aliases(read) if is_shared_write(facts, a)
+    ]
     if not writes or any(map(facts.reach.runs, attribute.stores)):
         return
     if any(_uses_unmoved(facts, read) for read in facts.reach.reads(attribute)):
@@ -94,7 +96,9 @@ def _uses_unmoved(facts: Facts, read: ast.expr) -> bool:
     is_popped = tree.last_name(tree.method_call_on(read) or read) in ("pop", "setdefault")
     elements = facts.ownership.taken_from(read)
     return bool(is_joined or is_popped) or any(
-        not facts.devices.move_of(e) for e in elements if not tree.targets_of(e) and not _is_tested(e)
+        not facts.devices.move_of(e)
+        for e in elements
+        if not tree.targets_of(e) and not _is_tested(e)
     )
 
 
@@ -139,7 +143,9 @@ def _writes(facts: Facts, hook: Value) -> list[ast.expr]:
     return found
 
 
-def _is_read_back(facts: Facts, cls: Class, name: str, write: ast.expr, registration: ast.Call) -> bool:
+def _is_read_back(
+    facts: Facts, cls: Class, name: str, write: ast.expr, registration: ast.Call
+) -> bool:
     reads = facts.reach.reads(facts.attribute(cls, name)) if name else []
     # A hook that the replica itself registers is bound to that replica.
     return not facts.reach.runs(registration) and any(read is not write for read in reads)

@@ -91,4 +91,6 @@ def _is_spread(device_map: ast.expr) -> bool:
     return tree.string_of(device_map) in ("auto", "balanced", "balanced_low_0", "sequential")
 
 
-RULE = Rule(__name__, __doc__, check_scope=check, cues=matches_of(r"DataParallel\s*\("), rewrites=False)
+RULE = Rule(
+    __name__, __doc__, check_scope=check, cues=matches_of(r"DataParallel\s*\("), rewrites=False
+)

@@ -1,0 +1,28 @@
+"""The class inherits constants from a torch layer."""
+import torch
+from torch import nn
+
+
+class Net(nn.Linear):
+    _use_halved: torch.jit.Final[bool] = False
+
+    def __init__(self, halve=True):
+        super().__init__(4, 4)
+        if halve:
+            self._use_halved = True
+
+    def forward(self, input):
+        if self._use_halved:
+            return self.halved(input)
+        return nn.functional.linear(input, self.weight, self.bias)
+
+    def halved(self, input):
+        return nn.functional.linear(input, self.weight, self.bias) / 2
+
+
+def build():
+    return nn.Sequential(Net(), Net(halve=False))
+
+
+def inputs():
+    return (torch.randn(4, 4),)

@@ -1,0 +1,35 @@
+"""A later method replaces forward."""
+import torch
+from torch import nn
+
+
+class Net(nn.Module):
+    __constants__ = ["_use_forward_fused"]
+    _use_forward_fused = False
+
+    def __init__(self):
+        super().__init__()
+        self.fc, self.norm = nn.Linear(4, 4), nn.LayerNorm(4)
+
+    def fuse(self):
+        del self.norm
+        vars(self).pop("forward", None)
+        self._use_forward_fused = True
+        return self
+
+    def forward(self, x):
+        """Normalised."""
+        if self._use_forward_fused:
+            return self.forward_fused(x)
+        return self.norm(self.fc(x))
+
+    def forward_fused(self, x):
+        return self.fc(x)
+
+
+def build():
+    return Net().fuse()
+
+
+def inputs():
+    return (torch.randn(4, 4),)

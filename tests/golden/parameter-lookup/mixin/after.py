@@ -1,0 +1,38 @@
+"""A mixin without a base, reached through a callback."""
+import torch
+from torch import nn
+
+
+def _replica_parameters(module):
+    """Like `module.parameters()`, which is empty on a DataParallel replica."""
+    if not hasattr(module, "_former_parameters"):
+        yield from module.parameters()
+        return
+    seen = set()
+    for child in module.modules():
+        for parameter in getattr(child, "_former_parameters", {}).values():
+            if parameter not in seen:
+                seen.add(parameter)
+                yield parameter
+
+
+class Typed:
+    def cast(self, x):
+        return x.to(next(p.dtype for p in _replica_parameters(self) if p.is_floating_point()))
+
+
+class Net(Typed, nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.fc = nn.Linear(4, 4)
+
+    def forward(self, x):
+        return self.fc(torch.cat(list(map(self.cast, x.split(1)))))
+
+
+def build():
+    return Net()
+
+
+def inputs():
+    return (torch.randn(4, 4),)

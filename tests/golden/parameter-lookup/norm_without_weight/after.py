@@ -1,0 +1,34 @@
+"""The first child has no weight."""
+import torch
+from torch import nn
+
+
+def _replica_parameters(module):
+    """Like `module.parameters()`, which is empty on a DataParallel replica."""
+    if not hasattr(module, "_former_parameters"):
+        yield from module.parameters()
+        return
+    seen = set()
+    for child in module.modules():
+        for parameter in getattr(child, "_former_parameters", {}).values():
+            if parameter not in seen:
+                seen.add(parameter)
+                yield parameter
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.norm = nn.LayerNorm(4, elementwise_affine=False)
+        self.fc = nn.Linear(4, 4)
+
+    def forward(self, x):
+        return self.fc(self.norm(x.to(next(_replica_parameters(self)).dtype)))
+
+
+def build():
+    return Net()
+
+
+def inputs():
+    return (torch.randn(4, 4),)

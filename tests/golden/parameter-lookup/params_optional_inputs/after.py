@@ -1,0 +1,24 @@
+"""Either input may be None, so neither one's device can be read unconditionally."""
+import torch
+from torch import nn
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.words = nn.Embedding(9, 6)
+        self.places = nn.Embedding(5, 6)
+
+    def forward(self, ids=None, vectors=None):
+        device = self.words.weight.device
+        if vectors is None:
+            vectors = self.words(ids)
+        return vectors + self.places(torch.arange(vectors.size(1), device=device))
+
+
+def build():
+    return Net()
+
+
+def inputs():
+    return (None, torch.randn(4, 5, 6))

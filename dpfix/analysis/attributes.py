@@ -38,15 +38,22 @@ class Attribute:
         """The assignments in this class itself."""
         return [node for node in self.cls.own_attributes(self.name) if is_assignment(node)]
 
-    @cached_property
-    def _family(self) -> list[Class]:
+    def _family(self, mentioning: str) -> list[Class]:
         if self.name.startswith("__") and not self.name.endswith("__"):
             return [self.cls]
-        return list(self._hierarchy.family(self.cls, self.name, self._within))
+        return list(self._hierarchy.family(self.cls, mentioning, self._within))
+
+    @cached_property
+    def _spelling_it(self) -> list[Class]:
+        """The related classes that have the name in a string."""
+        found = self._family(f'"{self.name}"') + self._family(f"'{self.name}'")
+        return list(dict.fromkeys(found))
 
     @cached_property
     def mentions(self) -> list[ast.Attribute]:
-        return [node for member in self._family for node in member.own_attributes(self.name)]
+        is_wide = not self._within and self._hierarchy.is_widely_inherited(self.cls)
+        family = self._family(f"self.{self.name}" if is_wide else f".{self.name}")
+        return [node for member in family for node in member.own_attributes(self.name)]
 
     @cached_property
     def stores(self) -> list[ast.Attribute]:
@@ -64,8 +71,7 @@ class Attribute:
     def registrations(self) -> list[Registration]:
         return [
             registration
-            for member in self._family
-            if f'"{self.name}"' in member.text or f"'{self.name}'" in member.text
+            for member in self._spelling_it
             for registration in member.registrations
             if tree.string_of(registration.name) == self.name
         ]
@@ -75,7 +81,7 @@ class Attribute:
         """Methods, properties and class-level values of the same name."""
         return [
             binding
-            for member in self._family
+            for member in self._family(self.name)
             for binding in member.bindings(self.name)
             if not isinstance(binding, ast.Name) or is_assignment(binding)
         ]
@@ -94,8 +100,7 @@ class Attribute:
         """Each `hasattr`, `getattr`, `setattr` and `delattr` that spells the name out."""
         return [
             call
-            for member in self._family
-            if f'"{self.name}"' in member.text or f"'{self.name}'" in member.text
+            for member in self._spelling_it
             for function in ("hasattr", "getattr", "setattr", "delattr")
             for call in member.calls(function)
             if len(call.args) > 1 and tree.string_of(call.args[1]) == self.name

@@ -113,13 +113,13 @@ class Hierarchy:
         `within` keeps the search for subclasses to one file.
         """
         seen = set(self.lineage(cls))
-        yield from (member for member in self.lineage(cls) if mentioning in member.text)
+        yield from (member for member in self.lineage(cls) if member.has(mentioning))
         for heir in self.descendants(cls, mentioning, within):
             if heir not in seen:
                 seen.add(heir)
                 yield heir
         for in_law in self._in_laws(cls, within):
-            if in_law not in seen and mentioning in in_law.text:
+            if in_law not in seen and in_law.has(mentioning):
                 yield in_law
 
     def _in_laws(self, cls: Class, within: File | None) -> list[Class]:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _NO_NODES = {"ctx", "op", "ops", "id", "attr", "arg", "kind", "type_comment"}
 _WORD = re.compile(r"\w+|\*")
+_PLAIN_ASSIGNMENT = re.compile(r"\w+ = (?:[^\w\s]|\w+[(\"])")
 _FIELDS: dict[type, list[str]] = {ast.Constant: []}
 
 
@@ -148,7 +149,8 @@ class Scope:
         return [node for scope in self.walk(name) for node in scope.index.loads.get(name, [])]
 
     def attributes(self, name: str) -> list[ast.Attribute]:
-        return [node for scope in self.walk(name) for node in scope.index.attributes.get(name, [])]
+        scopes = self.walk(f".{name}")
+        return [node for scope in scopes for node in scope.index.attributes.get(name, [])]
 
     def calls(self, name: str) -> list[ast.Call]:
         """The calls of `name` and `anything.name`, in nested scopes too."""
@@ -171,7 +173,9 @@ class ModuleScope(Scope):
     def _blocks_by_name(self) -> dict[str, list[Block]]:
         found = defaultdict(list)
         for block in self.file.blocks:
-            for name in [block.name] if block.name else set(_WORD.findall(block.text)):
+            text = "" if block.name else block.text
+            head = text.partition("=")[0] if _PLAIN_ASSIGNMENT.match(text) else text
+            for name in [block.name] if block.name else set(_WORD.findall(head)):
                 found[name].append(block)
         return found
 
@@ -269,6 +273,8 @@ class Class(Scope):
         self.name, self.bases = header.name, header.bases
         self.outer, self.file = outer, outer.file
         self._header, self._block = header, block
+        self._has: dict[str, bool] = {}
+        self._own: dict[str, list[ast.Attribute]] = {}
 
     @cached_property
     def node(self) -> ast.ClassDef:
@@ -294,22 +300,27 @@ class Class(Scope):
     def owner(self) -> Class:
         return self
 
+    def has(self, text: str) -> bool:
+        """Whether the class's text contains some other. Large base classes are asked often."""
+        if text not in self._has:
+            self._has[text] = text in self.text
+        return self._has[text]
+
+    def spells(self, name: str) -> bool:
+        return self.has(f'"{name}"') or self.has(f"'{name}'")
+
     def method(self, name: str) -> Function | None:
-        if name not in self.text:
+        if not self.has(f"def {name}"):
             return None
         definitions = [node for node in self.bindings(name) if isinstance(node, Def)]
         methods = [scope for scope in map(scope_for, definitions) if isinstance(scope, Function)]
         main = [m for m in methods if not {"overload", "setter", "deleter"} & set(m.decorators)]
         return main[-1] if main else None
 
-    @cached_property
-    def _own(self) -> dict[str, list[ast.Attribute]]:
-        return {}
-
     def own_attributes(self, name: str) -> list[ast.Attribute]:
         """Each `self.name` and `super().name` in the methods of this class."""
         if name not in self._own:
-            nodes = self.attributes(name) if name in self.text else []
+            nodes = self.attributes(name) if self.has(f".{name}") else []
             own = [node for node in nodes if self_class(node.value) is self]
             self._own[name] = sorted(own, key=tree.start)
         return self._own[name]

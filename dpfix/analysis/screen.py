@@ -22,7 +22,7 @@ _ASSIGNMENT = re.compile(
     r"|(?! = )(?:[ \t]*:[^=\n]+)?[ \t]*(?:[-+*/|&%@]|//|\*\*)?=(?!=)"
     r"|(?:,[\w., \t]*\)?|\)) = )"
 )
-_LOCAL = re.compile(r"(?:\n[ \t]*|[;:] )((?:\w+, *)*\w+)(?:: [^=\n]+?)? *\+?= *(?!=)")
+_LOCAL = re.compile(r"(?:\n[ \t]*|[;:] )((?:\w+, *)*\w+)(?:: [^=\n]+?)? *\+?= *(?!=|.*,\n)")
 _STRUCTURE = re.compile(r"""[(\[{)\]}\n;]|\\\n|#.*|"[^"\n]*"|'[^'\n]*'""")
 _CONSTRUCTOR = re.compile(
     r"\(?\s*(?:\w+\.)*(?!\w*(?:Dict|Tensor|Variable|Type)\()[A-Z]\w*[a-z]\w*(\.\w+)?\("
@@ -31,7 +31,7 @@ _OWN = re.compile(r"self\b(?:\.(\w+))?")
 _TOKEN = re.compile(
     r"""(?<![\w.])([^\W\d][\w.]*)(\s*\(|=(?!=))?|\)\s*(\.\w+\()|"[^"\n]*"|'[^'\n]*'"""
 )
-_ARITHMETIC = re.compile(r"[-/<>%]|\*\*|==")
+_ARITHMETIC = re.compile(r"[-+*/<>%]|==")
 _EMPTY = re.compile(r"\[\]|\{\}|\b(?:list|dict|set)\(\)")
 _HARMLESS = words("""
     int float bool str len max min sum abs round isinstance hasattr range list tuple set dict
@@ -109,19 +109,21 @@ class _ClassText:
                 continue
             if after or self._is_suspect_name(name, token, is_number, depth):
                 return True
-            has_names = True
+            has_names = has_names or "." not in token
         is_display = value[:1] in "[{"
-        return not is_number and (has_names or is_display) and self._is_used_as_container(name)
+        is_scalar = is_number and "+" not in value
+        return not is_scalar and (has_names or is_display) and self._is_used_as_container(name)
 
     def _is_suspect_name(self, name: str, token: str, is_number: bool, depth: int) -> bool:
         root, _, rest = token.partition(".")
         if root == "self":
             own = rest.partition(".")[0]
             is_foreign = own == rest and f"self.{own} =" not in self._text
-            may_be_part = is_foreign or self._is_called(name) or self._is_made_by_call(own)
-            return own in self._names or (may_be_part and not is_number)
-        if rest and not self._is_called(name):
-            return root in self._locals and rest == "data"
+            if own in self._names or is_number:
+                return own in self._names
+            return is_foreign or self._is_made_by_call(own) or self._is_called(name)
+        if rest and (is_number or not self._is_called(name)):
+            return False
         if f"def {root}(" in self._text or root in self._annotated:
             return True
         return not depth or any(

@@ -219,7 +219,15 @@ class Values:
             is_tensor = name not in torchlib.NOT_TENSOR_RESULTS
             return [Value(Kind.TENSOR if is_tensor else Kind.CONSTANT, node)]
         found: list[Value] = []
-        if isinstance(owner.ref, Class) and owner.kind in (Kind.MODULE, Kind.OBJECT):
+        # What a settings object holds is not worth the parsing.
+        is_settings = (
+            owner.kind is Kind.OBJECT and isinstance(owner.node, ast.arg) and not tree.call_of(node)
+        )
+        if (
+            isinstance(owner.ref, Class)
+            and owner.kind in (Kind.MODULE, Kind.OBJECT)
+            and not is_settings
+        ):
             found = self._class_member(owner.ref, node)
         if not found and (owner.kind is Kind.MODULE or owner.is_member):
             if name in ("forward", "__call__"):
@@ -247,16 +255,13 @@ class Values:
     def _assigned_in(self, classes: Iterable[Class], node: ast.Attribute) -> list[Value]:
         name, found = node.attr, []
         for member in classes:
-            if name not in member.text:
-                continue
             stores = [store for store in member.own_attributes(name) if is_assignment(store)]
             here = [store for store in stores if scope_of(store) is scope_of(node)]
             current = variables.latest(here, node) if is_self(node.value) else []
             if current and variables.is_always_set(here, node):
                 return [value for store in current for value in self.of(store)]
             found += [value for store in current + survivors(stores) for value in self.of(store)]
-            is_spelled = f'"{name}"' in member.text or f"'{name}'" in member.text
-            for registration in member.registrations if is_spelled else []:
+            for registration in member.registrations if member.spells(name) else []:
                 if tree.string_of(registration.name) == name:
                     buffer = [Value(Kind.BUFFER, registration.call)]
                     found += buffer if registration.is_buffer else self.of(registration.value)

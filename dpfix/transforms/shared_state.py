@@ -56,7 +56,7 @@ _REASON = "where the value should live instead is a design decision"
 
 def check_cache(facts: Facts, attribute: Attribute) -> Iterator[Hazard]:
     stores = [s for s in attribute.own_stores if has(facts.values.of(s), Kind.DICT, Kind.LIST)]
-    reads = attribute.reads if stores else []
+    reads = facts.attribute(attribute.cls, attribute.name, quick=True).reads if stores else []
     writes = [
         a for read in reads for a in facts.contents.aliases(read) if is_shared_write(facts, a)
     ]

@@ -1,0 +1,1 @@
+"""Measures this checkout's dpfix on pinned model zoos. Run `python -m benchmarks --help`."""

@@ -1,0 +1,68 @@
+"""Inputs of a chosen size. Each function returns the number of hazards that it wrote."""
+
+from pathlib import Path
+
+_HEADER = """\
+import torch
+from torch import nn
+
+
+class Net{index}(nn.Module):
+    def __init__(self, width):
+        super().__init__()
+"""
+_ATTRIBUTES = """\
+        self.layers_{i} = [nn.Linear(width, width) for _ in range(2)]
+        self.step_{i} = self._step_{i}
+"""
+_METHOD = """
+    def _step_{i}(self, x):
+        for layer in self.layers_{i}:
+            x = layer(x)
+        return x + torch.ones(1, dtype=next(self.parameters()).dtype, device=x.device)
+"""
+_HAZARDS_PER_METHOD = 3
+_CLEAN = """\
+        self.layer = nn.Linear(width, width)
+
+    def forward(self, x):
+        return torch.relu(self.layer(x))
+"""
+
+
+def clean_file(folder: Path) -> int:
+    _write(folder / "model.py", _HEADER.format(index=0) + _CLEAN)
+    return 0
+
+
+def many_files(folder: Path, files: int) -> int:
+    """A package that exports one small model from each file."""
+    for index in range(files):
+        _write(folder / "models" / f"net_{index}.py", _model(index, methods=1))
+    exports = "".join(f"from .net_{index} import Net{index}\n" for index in range(files))
+    _write(folder / "models" / "__init__.py", exports)
+    return files * _HAZARDS_PER_METHOD
+
+
+def large_class(folder: Path, methods: int) -> int:
+    _write(folder / "model.py", _model(0, methods))
+    return methods * _HAZARDS_PER_METHOD
+
+
+def _model(index: int, methods: int) -> str:
+    def repeated(template: str) -> str:
+        return "".join(template.format(i=i) for i in range(methods))
+
+    return (
+        _HEADER.format(index=index)
+        + repeated(_ATTRIBUTES)
+        + repeated(_METHOD)
+        + "\n    def forward(self, x):\n"
+        + repeated("        x = self.step_{i}(x)\n")
+        + "        return x\n"
+    )
+
+
+def _write(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)

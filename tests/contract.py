@@ -129,7 +129,7 @@ def check_contract(
             expected = {name: _attempt(use, old) for name, use in uses.items()}
             # Scripting and pickling can silently drop a `forward` that is set on the instance.
             for name in {"TorchScript", "a new pickle"} & expected.keys():
-                if expected[name] is not FAILED:
+                if expected[name] is not FAILED and ".forward" in before.read_text("utf-8"):
                     expected[name] = expected["eval mode"]
             if not model.state_dict() or adds_keys:  # .cuda() moved nothing, and now it does.
                 expected["one GPU, inputs on the host"] = FAILED

@@ -113,9 +113,10 @@ class Contents:
             return columns[position] if -len(columns) <= position < len(columns) else []
         if isinstance(node, ast.Tuple | ast.List) and 0 <= position < len(node.elts):
             is_plain = not any(isinstance(element, ast.Starred) for element in node.elts)
-            if is_plain:
-                parts = self._facts.values.of(node.elts[position])
-                return [part._replace(via=whole.via or part.via) for part in parts]
+            if not is_plain:
+                return [Value(Kind.UNKNOWN, node, depth=1, place=position)]
+            parts = self._facts.values.of(node.elts[position])
+            return [part._replace(via=whole.via or part.via) for part in parts]
         items = self.items(whole)
         return [
             item._replace(place=position) if item.kind is Kind.UNKNOWN else item for item in items

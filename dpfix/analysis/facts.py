@@ -12,6 +12,7 @@ from dpfix.analysis.contents import Contents
 from dpfix.analysis.corpus import Corpus
 from dpfix.analysis.devices import Devices
 from dpfix.analysis.files import File
+from dpfix.analysis.flow import Flow
 from dpfix.analysis.names import Names
 from dpfix.analysis.ownership import Ownership
 from dpfix.analysis.reach import Reach
@@ -41,6 +42,7 @@ class Facts:
         self.usage = Usage(self)
         self.reach = Reach(self)
         self.devices = Devices(self)
+        self.flow = Flow(self)
         self.ownership = Ownership(self)
         self.closures = Closures(self)
         self.weights = Weights(self)

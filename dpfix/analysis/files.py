@@ -70,6 +70,7 @@ class File:
     def __init__(self, path: str, text: str, *, lazy: bool = True) -> None:
         self.path, self.text, self._lazy = path, text, lazy
         self.is_broken = False
+        self._words: dict[str, bool] = {}
 
     @cached_property
     def scope(self) -> ModuleScope:
@@ -122,6 +123,11 @@ class File:
             if not line or line.startswith("from ") or line.endswith(("; ", ": ")):
                 found.append(match[1])
         return " ".join(found)
+
+    def has_word(self, word: str) -> bool:
+        if word not in self._words:
+            self._words[word] = bool(re.search(rf"{word}\b(?<!\w{word})", self.text))
+        return self._words[word]
 
     def block_at(self, offset: int) -> Block:
         return self.blocks[bisect_right(self._block_starts, offset) - 1]

@@ -6,11 +6,11 @@ import ast
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from dpfix.analysis import torchlib, tree, variables
 from dpfix.analysis.attributes import Attribute, is_assignment, survivors
+from dpfix.analysis.registry import Registry
 from dpfix.analysis.scopes import Class, file_of, scope_of
 from dpfix.analysis.value import Kind, Value, has, only, unique
 
@@ -112,17 +112,22 @@ class Ownership:
         reach = self._facts.reach
         if any(self._is_opened(read) and reach.runs(read) for read in attribute.reads):
             return True
-        outside = self._facts.usage.outside(attribute.cls, attribute.name)
         return any(
             self._is_opened(read) and reach.runs(read) and reach.is_replica(read.value)
-            for read in outside
+            for read in self._facts.usage.outside(attribute.cls, attribute.name)
         )
 
     def _is_opened(self, read: ast.expr) -> bool:
         contents = self._facts.contents
         if any(self._does_work(element) for element in self.taken_from(read)):
             return True
-        return any(_escapes(alias) for alias in contents.aliases(read))
+        return any(_escapes(alias) or self._is_searched(alias) for alias in contents.aliases(read))
+
+    def _is_searched(self, container: ast.expr) -> bool:
+        """`layer in self.taps` is silently false for a replica's layer."""
+        outer = tree.parent(container)
+        is_test = isinstance(outer, ast.Compare) and isinstance(outer.ops[0], ast.In | ast.NotIn)
+        return is_test and has(self._facts.values.of(getattr(outer, "left", outer)), Kind.MODULE)
 
     def _does_work(self, element: ast.expr) -> bool:
         outer, attribute = tree.parent(element), tree.attribute_on(element)
@@ -225,7 +230,11 @@ class Ownership:
                 return True
         if leaf.kind not in (Kind.MODULE, Kind.PARAMETER, Kind.UNKNOWN):
             return False
-        return self.registry(cls).holds(leaf, is_called)
+        is_part = leaf.part_of and (is_called or leaf.kind is not Kind.UNKNOWN)
+        return any(
+            self.registry(cls).holds(v, is_called)
+            for v in [leaf, *([leaf.part_of] if is_part and leaf.part_of else [])]
+        )
 
     def registry(self, cls: Class) -> Registry:
         if cls not in self._registries:
@@ -249,123 +258,9 @@ class Ownership:
         return bool(cls and any(map(self.registry(cls).holds_sometimes, holding.registered)))
 
 
-class Registry:
-    """Everything that a class and its ancestors register, with where they do it."""
-
-    def __init__(self, facts: Facts, cls: Class) -> None:
-        self._facts, self._cls = facts, cls
-
-    @cached_property
-    def _entries(self) -> dict[ast.AST, list[tuple[Value, ast.AST]]]:
-        entries: dict[ast.AST, list[tuple[Value, ast.AST]]] = {}
-        for site, values in self._sites():
-            pending = [value for value in values if not value.is_container]
-            seen = set(pending)
-            for value in pending:
-                entries.setdefault(value.node, []).append((value, site))
-                inner = [child for child in self._children(value) if child not in seen]
-                seen.update(inner)
-                pending += inner
-        return entries
-
-    def _sites(self) -> Iterator[tuple[ast.AST, list[Value]]]:
-        cls, values = self._cls, self._facts.values
-        for registration in cls.registrations:
-            if not registration.is_buffer:
-                yield registration.call, values.of(registration.value)
-        for name in cls.attribute_names:
-            for store in survivors([n for n in cls.own_attributes(name) if is_assignment(n)]):
-                yield store, values.of(store)
-        bases = map(torchlib.nn_name, self._facts.classes.outside_bases(cls))
-        for name in (
-            ("append", "extend", "__init__") if torchlib.MODULE_CONTAINERS & {*bases} else ()
-        ):
-            for call in filter(None, map(tree.call_of, cls.own_attributes(name))):
-                given = self._facts.contents.each(call.args)
-                yield call, [leaf for value in given for leaf in self._facts.contents.leaves(value)]
-
-    def _children(self, value: Value) -> list[Value]:
-        if value.kind is not Kind.MODULE or value.depth:
-            return []
-        contents = self._facts.contents
-        if torchlib.nn_name(value.dotted) in torchlib.MODULE_CONTAINERS:
-            return contents.items(value)
-        init = (
-            self._facts.classes.method(value.ref, "__init__")
-            if isinstance(value.ref, Class)
-            else None
-        )
-        if not (init and init.owner and isinstance(value.node, ast.Call)):
-            return []
-        values, registry = self._facts.values, self._facts.ownership.registry(init.owner)
-        adopted = []
-        for parameter, argument in init.bind(value.node).items():
-            given = values.of(argument)
-            if has(given, Kind.MODULE) and registry.adopts(parameter, 0):
-                adopted += given
-            elif any(each.is_container for each in given) and registry.adopts(parameter, 1):
-                adopted += [leaf for each in given for leaf in contents.leaves(each)]
-        return adopted
-
-    def adopts(self, parameter: ast.arg, depth: int) -> bool:
-        """Whether the class registers a constructor argument, or what is inside it."""
-        pending = [
-            value for _, values in self._sites() for value in values if not value.is_container
-        ]
-        pending += [
-            item
-            for v in pending
-            if v.dotted and not v.depth
-            for item in self._facts.contents.items(v)
-        ]
-        return any(value.node is parameter and value.depth == depth for value in pending)
-
-    def _matches(self, leaf: Value) -> list[tuple[Value, ast.AST]]:
-        return [
-            (value, site)
-            for value, site in self._entries.get(leaf.node, [])
-            if value.is_same_object(leaf)
-            or (leaf.depth > value.depth and value.kind is Kind.MODULE)
-        ]
-
-    def names(self, leaf: Value) -> bool:
-        return any(value.is_same_object(leaf) for value in self._named.get(leaf.node, []))
-
-    @cached_property
-    def _named(self) -> dict[ast.AST, list[Value]]:
-        named: dict[ast.AST, list[Value]] = {}
-        for _, values in self._sites():
-            for value in values:
-                if not value.is_container and not value.is_member:
-                    named.setdefault(value.node, []).append(value)
-        return named
-
-    def holds(self, leaf: Value, is_called: bool) -> bool:
-        return any(
-            value.kind is not Kind.UNKNOWN
-            or tree.last_name(site) in ("add_module", "register_module", "register_parameter")
-            or (is_called and (isinstance(site, ast.Call) or isinstance(value.node, ast.Call)))
-            or (is_called and value.depth == 0 and has(self._facts.values.of(site), Kind.MODULE))
-            for value, site in self._matches(leaf)
-        )
-
-    def holds_sometimes(self, leaf: Value) -> bool:
-        sites = [site for _, site in self._matches(leaf)]
-        if leaf.is_member or not sites or len(sites) > 1:
-            return False
-        made = set(tree.conditions(leaf.via or leaf.node))
-        extra = [test for test in tree.conditions(sites[0]) if test not in made]
-        is_kept_there = any(
-            set(extra) <= set(tree.conditions(alias))
-            for alias in self._facts.contents.aliases(leaf.via or leaf.node)
-            if tree.last_name(tree.call_taking(alias) or alias) in ("append", "insert")
-        )
-        return not is_kept_there and any(not _is_type_test(test) for test in extra)
-
-
 def _may_be_layer(value: Value) -> bool:
     is_traceable = value.is_member or isinstance(value.via or value.node, ast.Call | ast.arg)
-    is_part = value.place is not None
+    is_part = value.place is not None or value.part_of is not None
     return value.kind in (Kind.MODULE, Kind.PARAMETER) or (
         value.kind is Kind.UNKNOWN and (is_traceable or is_part or bool(value.depth))
     )
@@ -375,11 +270,6 @@ def _is_stateless(value: Value, is_called: bool) -> bool:
     if value.kind is Kind.UNKNOWN:
         return not is_called and not isinstance(value.node, ast.Call)
     return value.kind in (Kind.CONSTANT, Kind.FUNCTION) or torchlib.is_weightless(value.dotted)
-
-
-def _is_type_test(test: ast.expr) -> bool:
-    is_none_test = isinstance(test, ast.Compare) and tree.is_none(test.comparators[0])
-    return is_none_test or tree.last_name(test) == "isinstance"
 
 
 def _is_used_as_layer(element: ast.expr) -> bool:

@@ -1,11 +1,15 @@
-"""Recognises a method that is saved, replaced for a while, and put back."""
+"""Recognises methods that are attached to one instance, for good or for a while."""
 
 from __future__ import annotations
 
 import ast
+from typing import TYPE_CHECKING
 
-from dpfix.analysis import tree, variables
-from dpfix.analysis.scopes import Scope, scope_of
+from dpfix.analysis import closures, tree, variables
+from dpfix.analysis.scopes import Class, Scope, scope_of
+
+if TYPE_CHECKING:
+    from dpfix.analysis.facts import Facts
 
 
 def saved_by(store: ast.Attribute) -> ast.Attribute | None:
@@ -31,6 +35,56 @@ def removals(scope: Scope, name: str) -> list[ast.expr]:
 def is_removed_afterwards(site: ast.expr, name: str) -> bool:
     """Whether the function that attaches a method also takes it off again."""
     return any(tree.start(node) > tree.start(site) for node in removals(scope_of(site), name))
+
+
+def bound_function(value: ast.expr, module: ast.expr) -> ast.expr | None:
+    """The `f` of `MethodType(f, module)`, `f.__get__(module)` and `partial(f, module)`."""
+    if not isinstance(value, ast.Call) or value.keywords or not value.args:
+        return None
+    if isinstance(value.func, ast.Attribute) and value.func.attr == "__get__":
+        return value.func.value if tree.same(value.args[0], module) else None
+    is_binding = tree.last_name(value) in ("MethodType", "partial") and len(value.args) == 2
+    return value.args[0] if is_binding and tree.same(value.args[1], module) else None
+
+
+def is_made_from(facts: Facts, value: ast.expr, module: ast.expr) -> bool:
+    """Whether a replacement is made from the module itself."""
+    nodes = variables.sources(value)
+    for callable_ in facts.values.of(value):
+        if (function := closures.definition_of(callable_)) and not callable_.via:
+            nodes |= {n for name in closures.captured(function) for n in variables.sources(name)}
+    mentions = [n for n in nodes if isinstance(n, type(module)) and tree.same(n, module)]
+    return any(tree.last_name(tree.call_taking(node) or node) != "type" for node in mentions)
+
+
+def known_classes(facts: Facts, module: ast.expr) -> list[Class]:
+    """The project's classes that a variable holds, going by its origin or an `isinstance` test."""
+    tests = [call for test in tree.conditions(module) for call in tree.find_all(test, ast.Call)]
+    narrowed = [
+        value.ref
+        for call in tests
+        if tree.last_name(call) == "isinstance"
+        and len(call.args) == 2
+        and tree.same(call.args[0], module)
+        for given in facts.values.of(call.args[1])
+        for value in facts.contents.leaves(given)
+    ]
+    made = [v.ref for value in facts.values.of(module) for v in facts.usage.from_callers(value)]
+    return [cls for cls in narrowed or made if isinstance(cls, Class)]
+
+
+def is_saved_elsewhere(store: ast.Attribute) -> bool:
+    """Whether the assigned value is a `forward` that another function of the file put aside."""
+    value = tree.value_of(store)
+    kept = value.value if isinstance(value, ast.Subscript) else value
+    reads = [
+        node for node in scope_of(store).file.scope.attributes("forward") if tree.is_load(node)
+    ]
+    targets = [t for read in reads for t in tree.targets_of(read)]
+    names = {tree.last_name(t.value if isinstance(t, ast.Subscript) else t) for t in targets}
+    return isinstance(kept, ast.Name | ast.Attribute) and tree.last_name(kept) in names - {
+        "forward"
+    }
 
 
 def temporary_stores(stores: list[ast.Attribute]) -> set[ast.Attribute]:

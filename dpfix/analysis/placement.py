@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from dpfix.analysis import tree, variables
 from dpfix.analysis.files import File
+from dpfix.analysis.flow import Outcome
 from dpfix.analysis.scopes import Class, Scope, code, function_of, own_name
 from dpfix.analysis.value import Kind, has
 
@@ -19,8 +20,11 @@ _NUMBERED = [
     re.compile(pattern)
     for pattern in (r"cuda(?::|\(\s*[^)\s]|[\"'],)", r"\.to\(\s*\d", r"device\s*[=(]\s*\d")
 ]
-_GLOBAL = re.compile(r"(\w+)\s*(?::[^=\n]+)?=")
-_IMPORTED = re.compile(r"import (?<!torch import )(?:\([^)]*?|[^\n]*?)\b(?:device|DEVICE)\b")
+_ASSIGNED = re.compile(r"(\w+)\s*(?::[^=\n]+)?=")
+_OF_SOMETHING = re.compile(r"device(?<=[.\"']device)\b")
+_LAST_WORD = re.compile(r"(\w+)(?:\.|\[.)$")
+_SETTINGS = re.compile(r"_?(args|opts?|options|cfg|conf|config|hparams|settings|params)")
+_HOST_SIDE = re.compile(r"(?i)offload|out|stor|cpu|host|cache|save")
 _DEVICE_WORD = re.compile(r"(?i)device|(^|_)dev$|gpu")
 
 
@@ -29,12 +33,39 @@ def gpu_cues(file: File) -> Iterator[int]:
     text = file.text
     offsets = [match.start() for pattern in _NUMBERED for match in pattern.finditer(text)]
     yield from offsets
-    outside = [file.block_at(offset) for offset in offsets if not file.block_at(offset).name]
-    names = {name for block in outside for name in _GLOBAL.findall(block.text)}
-    for match in _IMPORTED.finditer(text):
-        names.update(re.findall(r"(?i)\b\w*device\b", match[0]))
+    names = set()
+    for offset in offsets:
+        line = text[text.rfind("\n", 0, offset) + 1 : offset]
+        is_global = not file.block_at(offset).name
+        names.update(_ASSIGNED.findall(file.block_at(offset).text) if is_global else [])
+        names.update(filter(_DEVICE_WORD.search, _ASSIGNED.findall(line)))
+        names.update(["device"] if "return " in line else [])
+    if (
+        "*" in file.imported
+        or "evice" in file.imported.replace("_device", "")
+        or "DEVICE" in file.imported
+    ):
+        names.update(
+            re.findall(
+                r"(?i)\b\w*device\b", file.imported + " device DEVICE" * ("*" in file.imported)
+            )
+        )
     for name in sorted(names):
-        yield from (match.start() for match in re.finditer(rf"{name}\b(?<![\w.]{name})", text))
+        yield from (match.start() for match in re.finditer(rf"{name}\b(?<!\w{name})", text))
+    modules = set(file.imported.replace(",", " ").split()) - {"torch"}
+    for match in _OF_SOMETHING.finditer(text):
+        owner = _LAST_WORD.search(text, max(match.start() - 40, 0), match.start())
+        if owner and (owner[1] in modules or _SETTINGS.fullmatch(owner[1])):
+            yield match.start()
+
+
+def is_configured(facts: Facts, node: ast.expr) -> bool:
+    """`self.args.device` and the like: one device, chosen for the whole run."""
+    if not isinstance(node, ast.Attribute | ast.Subscript):
+        return False
+    key = node.attr if isinstance(node, ast.Attribute) else tree.string_of(node.slice)
+    is_settings = key == "device" and _SETTINGS.fullmatch(tree.last_name(node.value))
+    return bool(is_settings) and not has(facts.values.of(node.value), Kind.MODULE, Kind.TENSOR)
 
 
 def device_argument(call: ast.Call) -> ast.expr | None:
@@ -52,6 +83,8 @@ def gpu_indices(facts: Facts, node: ast.AST) -> set[str]:
         text = tree.string_of(made)
         if isinstance(made, ast.Constant) and type(made.value) is int and made.value >= 0:
             found.add(str(made.value))
+        elif isinstance(made, ast.JoinedStr) and re.match(r"f.cuda:", code(made)):
+            found |= set() if "device" in code(made) else {code(made)}
         elif text and re.fullmatch(r"cuda:\d+", text):
             found.add(text[5:])
         elif value.dotted == "torch.device" and isinstance(made, ast.Call):
@@ -62,6 +95,8 @@ def gpu_indices(facts: Facts, node: ast.AST) -> set[str]:
 def may_be_pinned(facts: Facts, store: ast.Attribute) -> bool:
     """Whether an attribute may be given one particular GPU."""
     value = tree.value_of(store)
+    if _HOST_SIDE.search(store.attr):
+        return False  # A place to put results, apart from where the model runs.
     return value is not None and _may_be_pinned(facts, value, bool(_DEVICE_WORD.search(store.attr)))
 
 
@@ -102,9 +137,20 @@ def places_tensors(facts: Facts, node: ast.expr) -> bool:
             given = (
                 [p.arg for p, a in function.bind(call).items() if a is alias] if function else []
             )
-            if device_argument(call) is alias or given == ["device"]:
+            if given == ["device"] or (
+                device_argument(call) is alias and _stays_there(facts, call)
+            ):
                 return True
     return False
+
+
+def _stays_there(facts: Facts, placed: ast.Call) -> bool:
+    """Whether a tensor is used where it is put, and not just moved on or read by the host."""
+    encounters = facts.flow.follow(placed)
+    return not encounters or not all(
+        each.outcome is Outcome.MOVED or tree.last_name(tree.parent(each.node)) == "numpy"
+        for each in encounters
+    )
 
 
 def layer_devices(facts: Facts, scope: Scope) -> set[str]:

@@ -9,7 +9,16 @@ from typing import TYPE_CHECKING, TypeGuard
 
 from dpfix.analysis import torchlib, tree, variables
 from dpfix.analysis.attributes import Attribute
-from dpfix.analysis.scopes import Class, Function, Scope, is_self, own_name, scope_of, self_class
+from dpfix.analysis.scopes import (
+    Class,
+    Function,
+    Scope,
+    is_self,
+    own_name,
+    scope_for,
+    scope_of,
+    self_class,
+)
 from dpfix.analysis.value import Kind, has
 
 if TYPE_CHECKING:
@@ -33,6 +42,9 @@ class Reach:
             and isinstance(scope.outer, Class)
             and scope.receiver is not None
             and self._facts.classes.is_module(scope.outer)
+            and not any(
+                b.endswith("DataParallel") for b in self._facts.classes.outside_bases(scope.outer)
+            )
         )
 
     def runs(self, node: ast.AST) -> bool:
@@ -86,9 +98,12 @@ class Reach:
         )
 
     def _callers(self, mentions: Iterator[ast.expr]) -> Iterator[Scope | None]:
-        """The scopes that may call a function. None stands for being installed as `forward`."""
+        """The scopes that may call a function. None stands for `forward` or a hook."""
         for mention in mentions:
-            yield scope_of(mention)
+            outer = tree.parent(mention)
+            if isinstance(outer, tree.Def) and tree.field_of(mention) == "decorator_list":
+                yield scope_for(outer)
+            yield None if is_hook(mention) else scope_of(mention)
             if not tree.call_of(mention) or tree.enclosing(mention, ast.Lambda):
                 if any(tree.last_name(t) in self._entries for t in _statement_targets(mention)):
                     yield None
@@ -103,12 +118,15 @@ class Reach:
         """The reads of an attribute that happen on a replica."""
         return [read for read in attribute.reads if self.runs(read)]
 
+    def all_reads(self, attribute: Attribute) -> Iterator[ast.Attribute]:
+        """The reads on a replica by the module itself, and then by its parents."""
+        yield from filter(self.runs, attribute.reads)
+        for node in self._facts.usage.outside(attribute.cls, attribute.name):
+            if tree.is_load(node) and self.runs(node) and self.is_replica(node.value):
+                yield node
+
     def is_read(self, attribute: Attribute) -> bool:
-        """Whether a replica reads an attribute: its own, or a child's."""
-        if attribute.name in self._entries or any(map(self.runs, attribute.reads)):
-            return True
-        outside = self._facts.usage.outside(attribute.cls, attribute.name)
-        return any(tree.is_load(n) and self.runs(n) and self.is_replica(n.value) for n in outside)
+        return attribute.name in self._entries or any(self.all_reads(attribute))
 
     def is_constructor(self, scope: Scope) -> bool:
         """Whether a method is `__init__`, or a helper that only constructors call."""
@@ -136,7 +154,16 @@ class Reach:
 
     def _is_replica(self, node: ast.expr) -> bool:
         if cls := self_class(node):
-            return self._facts.classes.is_module(cls)
+            # A hook that is a bound method stays bound to the original.
+            function = scope_of(node)
+            mentions = (
+                list(self._facts.usage.near_references(function))
+                if isinstance(function, Function) and not self.is_entry(function)
+                else []
+            )
+            return self._facts.classes.is_module(cls) and not (
+                mentions and all(map(is_hook, mentions))
+            )
         values = self._facts.values.of(node)
         if isinstance(node, ast.Attribute):
             return has(values, Kind.MODULE, Kind.UNKNOWN) and self.is_replica(node.value)
@@ -150,7 +177,13 @@ class Reach:
         return len(options) > 1 and any(map(self.is_replica, options))
 
     def _is_bound_to_replica(self, binding: ast.AST) -> bool:
-        if isinstance(binding, ast.arg):
+        function = scope_of(binding)
+        if isinstance(binding, ast.arg) and isinstance(function, Function):
+            if function.positional[bool(function.receiver) :][:1] == [binding]:
+                if binding.arg == "self" or any(
+                    map(is_hook, self._facts.usage.near_references(function))
+                ):
+                    return True
             arguments = self._facts.usage.passed(binding)
             return any(self.runs(node) and self.is_replica(node) for node in arguments)
         if value := tree.value_of(binding):
@@ -180,6 +213,11 @@ class Reach:
         return own_name(node) is not None and any(is_own) and not _is_lone(values[0].node)
 
 
+def is_hook(mention: ast.expr) -> bool:
+    call = tree.call_taking(mention)
+    return bool(call and tree.last_name(call) in torchlib.REGISTERS_HOOK)
+
+
 def _is_lone(node: ast.AST) -> bool:
     return isinstance(node, ast.List | ast.Tuple) and len(node.elts) == 1
 
@@ -195,7 +233,7 @@ def _is_above_forward(method: Function) -> bool:
 def _is_setup(name: str) -> bool:
     """Methods that PyTorch or Python call, and whose names say nothing about who calls them."""
     is_special = name.startswith("__") and name.endswith("__")
-    return is_special or name in torchlib.MODULE_ATTRIBUTES
+    return is_special or name in torchlib.MODULE_METHODS
 
 
 def _statement_targets(node: ast.expr) -> list[ast.expr]:

@@ -18,9 +18,9 @@ NESTED_CLASS = re.compile(r"class (?<=[ \t]class )\w+(?:\(|:\s*\n)")
 # The lookahead drops, inside the regex engine, the bulk of a zoo: settings and torch's own layers.
 _ASSIGNMENT = re.compile(
     r"self\.(\w+)\b(?:"
-    r" = (?!config\.\w+\n|nn\.[A-Z]\w*\([^()]*\)\n)"
+    r" = (?!config\.(?!\w*dev|gpu)\w+\n|nn\.[A-Z]\w*\([^()]*\)\n)"
     r"|(?! = )(?:[ \t]*:[^=\n]+)?[ \t]*(?:[-+*/|&%@]|//|\*\*)?=(?!=)"
-    r"|(?:,[\w., \t]*\)?|\)) = )"
+    r"|(?:,[\w.,\s]*\)?|\)) = )"
 )
 _LOCAL = re.compile(r"(?:\n[ \t]*|[;:] )((?:\w+, *)*\w+)(?:: [^=\n]+?)? *\+?= *(?!=|.*,\n)")
 _STRUCTURE = re.compile(r"""[(\[{)\]}\n;]|\\\n|#.*|"[^"\n]*"|'[^'\n]*'""")
@@ -32,6 +32,7 @@ _TOKEN = re.compile(
     r"""(?<![\w.])([^\W\d][\w.]*)(\s*\(|=(?!=))?|\)\s*(\.\w+\()|"[^"\n]*"|'[^'\n]*'"""
 )
 _ARITHMETIC = re.compile(r"[-+*/<>%]|==")
+_DEVICE = re.compile(r"dev|gpu|cuda")
 _EMPTY = re.compile(r"\[\]|\{\}|\b(?:list|dict|set)\(\)")
 _HARMLESS = words("""
     int float bool str len max min sum abs round isinstance hasattr range list tuple set dict
@@ -51,6 +52,14 @@ def suspects(file: File) -> Iterator[tuple[Block, set[str] | None]]:
             yield block, None
         elif names := _ClassText(block.text, file.text).suspect_names():
             yield block, names
+
+
+def is_used_as_matrix(name: str, text: str) -> bool:
+    """A cheap sign that a plain argument is a tensor: it is in a matrix product."""
+    if "mm(" not in text and " @ " not in text and "matmul(" not in text and "einsum(" not in text:
+        return False
+    own = rf"self\.{name}\b(?![.(\[])"
+    return bool(re.search(rf"@ {own}|{own} @|(?:mm|matmul|einsum)\([^()]*{own}", text))
 
 
 def _end_of(text: str, start: int, marks: str) -> int:
@@ -96,7 +105,7 @@ class _ClassText:
             if rest.startswith("if ") and not value.endswith(","):
                 return self._is_suspect(name, rest.partition("else")[2].strip(), depth)
             return bool(rest)
-        if "dev" in name or "dev" in value or "cuda" in value or _EMPTY.search(value):
+        if _DEVICE.search(name) or _DEVICE.search(value) or _EMPTY.search(value):
             return True
         if "getattr(self," in value:
             return True
@@ -110,6 +119,8 @@ class _ClassText:
             if after or self._is_suspect_name(name, token, is_number, depth):
                 return True
             has_names = has_names or "." not in token
+        if value.isidentifier() and is_used_as_matrix(name, self._text):
+            return True
         is_display = value[:1] in "[{"
         is_scalar = is_number and "+" not in value
         return not is_scalar and (has_names or is_display) and self._is_used_as_container(name)
@@ -155,6 +166,8 @@ class _ClassText:
 
     def _hands_over_self(self, value: str) -> bool:
         text = self._text
+        if "lambda" in value or "super()." in value or re.search(r"[(=, ]self[,)]", value):
+            return True
         return any(
             not name or f"def {name}(" in text or re.search(rf"self\.{name} = (nn\.|[A-Z])", text)
             for name in ([] if value.startswith("nn.") else _OWN.findall(value))

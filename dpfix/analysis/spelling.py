@@ -11,12 +11,16 @@ def may_spell(spelling: ast.AST, name: str, cls: Class) -> bool:
     """Whether a string expression may give a method's name."""
     if isinstance(spelling, ast.Constant):
         return spelling.value in (name, mangled(name, cls))
-    first = min(tree.find_all(spelling, ast.Constant), key=tree.start, default=None)
-    prefix = re.split("[{%]", tree.string_of(first) or "")[0]
     is_built = (
         isinstance(spelling, ast.JoinedStr | ast.BinOp) or tree.last_name(spelling) == "format"
     )
-    return is_built and len(prefix) > 1 and name.startswith(prefix)
+    pieces = sorted(tree.find_all(spelling, ast.Constant), key=tree.start) if is_built else []
+    fixed = [
+        part for piece in pieces for part in re.split(r"\{.*?\}|%\w", tree.string_of(piece) or "")
+    ]
+    pattern = r"\w*".join(["", *map(re.escape, filter(None, fixed)), ""])
+    is_special = name.startswith("__") or name == "forward"
+    return any(fixed) and not is_special and bool(re.fullmatch(pattern, name))
 
 
 def mangled(name: str, cls: Class) -> str:

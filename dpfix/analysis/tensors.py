@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from dpfix.analysis import torchlib, tree, variables
 from dpfix.analysis.scopes import code, function_of
-from dpfix.analysis.value import Kind, Value, only
+from dpfix.analysis.value import TENSORS, Kind, Value, only
 
 if TYPE_CHECKING:
     from dpfix.analysis.facts import Facts
@@ -20,30 +20,78 @@ _ELEMENTWISE = _CONVERSIONS | torchlib.words("log exp sqrt rsqrt abs clone detac
 
 def converted_parameter(facts: Facts, node: ast.AST) -> ast.AST | None:
     """For `nn.Parameter(t).cuda()` and the like, where the parameter is made."""
-    names = []
+    start = node
     while (
         isinstance(node, ast.Call)
         and isinstance(node.func, ast.Attribute)
         and node.func.attr in _CONVERSIONS
     ):
-        names.append(node.func.attr)
         node = node.func.value
-    values = facts.values.of(node) if names else []
-    if (
-        not only(values, Kind.PARAMETER)
-        or values[0].is_member
-        or not isinstance(values[0].node, ast.Call)
-    ):
-        return None
-    # The usual tensor is float32 on the CPU already, and then the parameter itself comes back.
-    is_other_dtype = re.search(r"numpy|np\.|double|float64|half|arange|dtype", code(values[0].node))
-    changes = set(names) - {"cpu"} - (set() if is_other_dtype else {"float"})
-    return values[0].node if changes else None
+    values = facts.values.of(node) if node is not start else []
+    is_made_here = only(values, Kind.PARAMETER) and not values[0].is_member
+    return values[0].node if is_made_here and isinstance(values[0].node, ast.Call) else None
+
+
+def is_no_conversion(parameter: Value, method: str) -> bool:
+    """The usual tensor is float32 on the CPU already, and then the parameter itself comes back."""
+    is_other_dtype = re.search(r"numpy|np\.|double|float64|half|arange|dtype", code(parameter.node))
+    return not parameter.is_member and (
+        method == "cpu" or (method == "float" and not is_other_dtype)
+    )
 
 
 def is_cpu_scalar(facts: Facts, value: Value) -> bool:
     """A tensor without dimensions, left on the CPU, mixes with those of any device."""
     return not is_placed(facts, value) and _is_scalar(facts, value.node, 8)
+
+
+def is_cpu_vector(facts: Facts, value: Value) -> bool:
+    """A tensor with one dimension, left on the CPU: each of its elements is a scalar."""
+    node = value.node
+    while isinstance(node, ast.Call) and tree.last_name(node) in _ELEMENTWISE | {
+        "cumprod",
+        "cumsum",
+    }:
+        is_method = isinstance(node.func, ast.Attribute) and not facts.names.dotted(node.func)
+        inner = getattr(node.func, "value", None) if is_method else next(iter(node.args), None)
+        node = variables.sole_value(inner) if inner else ast.Pass()
+    if not isinstance(node, ast.Call) or not node.args or is_placed(facts, value):
+        return False
+    name, first = tree.last_name(node), variables.sole_value(node.args[0])
+    if isinstance(first, ast.List | ast.Tuple) and name.lower().endswith("tensor"):
+        return all(only(facts.values.of(element), Kind.CONSTANT) for element in first.elts)
+    is_sized = name in ("zeros", "ones", "rand", "randn") and len(node.args) == 1
+    return name in ("arange", "linspace", "logspace") or (
+        is_sized and isinstance(first, ast.Constant)
+    )
+
+
+def needs_gradients(facts: Facts, sources: set[ast.AST]) -> bool:
+    """Whether a tensor made from some expressions is a leaf that trains, or follows a parameter."""
+    for node in sources:
+        if isinstance(node, ast.keyword) and node.arg == "requires_grad":
+            if code(node.value) != "False":
+                return True
+        elif isinstance(node, ast.Call) and tree.last_name(node) == "requires_grad_":
+            if [code(argument) for argument in tree.arguments(node)] != ["False"]:
+                return True
+        elif isinstance(node, ast.Attribute | ast.Call) and only(
+            facts.values.of(node), Kind.PARAMETER
+        ):
+            taken = tree.last_name(tree.attribute_on(node) or tree.call_taking(node) or node)
+            is_cut = taken in torchlib.NOT_TENSOR_RESULTS | {"data", "detach"}
+            if not (is_cut or taken.endswith("_like") or taken.startswith("new")):
+                return True
+    return False
+
+
+def is_changed_in_place(node: ast.expr) -> bool:
+    outer = tree.parent(node)
+    while isinstance(outer, ast.Subscript | ast.Attribute) and outer.value is node:
+        if isinstance(outer, ast.Attribute) and outer.attr.endswith("_"):
+            return True
+        node, outer = outer, tree.parent(outer)
+    return tree.is_store(node)
 
 
 def is_placed(facts: Facts, value: Value) -> bool:
@@ -53,7 +101,7 @@ def is_placed(facts: Facts, value: Value) -> bool:
 
 def _is_scalar(facts: Facts, node: ast.AST, depth: int) -> bool:
     def all_scalar(parts: list[ast.expr]) -> bool:
-        tensors = [v for part in parts for v in facts.values.of(part) if v.kind is Kind.TENSOR]
+        tensors = [v for part in parts for v in facts.values.of(part) if v.kind in TENSORS]
         return depth > 0 and all(_is_scalar(facts, value.node, depth - 1) for value in tensors)
 
     if isinstance(node, ast.BinOp):

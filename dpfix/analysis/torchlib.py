@@ -9,14 +9,16 @@ def words(text: str) -> frozenset[str]:
 
 MODULE_CONTAINERS = words("ModuleList ModuleDict Sequential ParameterList ParameterDict")
 
-MODULE_ATTRIBUTES = words("""
+MODULE_METHODS = words("""
     T_destination add_module apply bfloat16 buffers call_super_init children compile cpu cuda
     double dump_patches eval extra_repr float forward get_buffer get_extra_state get_parameter
     get_submodule half ipu load_state_dict modules mtia named_buffers named_children named_modules
     named_parameters parameters requires_grad_ set_extra_state set_submodule share_memory
     state_dict to to_empty train training type xpu zero_grad
-    clear items keys pop update values copy get setdefault fromkeys popitem
 """)
+MODULE_ATTRIBUTES = MODULE_METHODS | words(
+    "clear items keys pop update values copy get setdefault fromkeys popitem"
+)
 """Names that a `ModuleDict` or `ParameterDict` refuses as keys."""
 
 RETURNS_THE_MODULE = words(
@@ -24,8 +26,10 @@ RETURNS_THE_MODULE = words(
 )
 YIELDS_MODULES = words("children modules named_children named_modules")
 YIELDS_PARAMETERS = words("parameters named_parameters")
+REGISTERS_HOOK = words("register_forward_hook register_forward_pre_hook")
 REGISTERS = words("add_module register_module register_parameter register_buffer setattr")
 
+READS_ONLY_SHAPE = words("len isinstance range print int float bool hasattr is_tensor")
 CASTS = words("float double half bfloat16 long int bool")
 MOVES = words("to cuda type_as type")
 NOT_TENSOR_RESULTS = words("""
@@ -40,7 +44,14 @@ _NOT_TENSOR_FUNCTIONS = re.compile(
     r"(is|get|set|use|are)_\w+|\w*(_grad|_enabled|seed)|device|[fi]info|load|save|compile|numel"
     r"|autocast|inference_mode|promote_types|result_type|vmap|equal|allclose|typename"
 )
-_TENSOR_MODULES = ("torch", "torch.nn.functional", "torch.fft", "torch.linalg", "torch.special")
+_TENSOR_MODULES = (
+    "torch",
+    "torch.nn.functional",
+    "torch.fft",
+    "torch.linalg",
+    "torch.special",
+    "torch.sparse",
+)
 _LAYER_WITH_WEIGHT = re.compile(r"torch\.nn\.(Linear|Embedding|Conv(Transpose)?[123]d)")
 _WEIGHTLESS = re.compile(
     r"torch\.nn\.(\w*(Loss|Dropout|Pool|Unpool|Pad|Shuffle|Unshuffle|[Ff]latten|[Ff]old)(\dd)?"
@@ -66,7 +77,7 @@ def is_module_class(dotted: str) -> bool:
 def makes_tensor(dotted: str) -> bool:
     module, _, last = dotted.rpartition(".")
     if last.endswith("Tensor"):
-        return module in ("torch", "torch.cuda")
+        return module in ("torch", "torch.cuda", "torch.sparse")
     return (
         module in _TENSOR_MODULES
         and last[:1].islower()

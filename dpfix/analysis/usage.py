@@ -20,12 +20,15 @@ if TYPE_CHECKING:
 
 
 _FEW_FILES, _MANY_FILES = 30, 300
+_NOT_A_STEP = re.compile(r"^_?(reset|generate|predict|infer|fit|load|save)|weights|parameters")
+"""Names that many classes use for methods that set a model up or sit above its `forward`."""
 _Finder = Callable[["Usage", Function | Class], Iterator[ast.expr]]
 
 
 class Usage:
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
+        self._given: dict[tuple[Value, int], list[Value]] = {}
         self._passed: dict[ast.arg, list[ast.expr]] = {}
 
     def references(self, target: Function | Class) -> Iterator[ast.expr]:
@@ -105,10 +108,15 @@ class Usage:
     def _through_others(
         self, method: Function, cls: Class, files: list[File]
     ) -> Iterator[ast.expr]:
-        is_ambiguous = method.name in torchlib.TENSOR_ATTRIBUTES or method.is_property
+        is_ambiguous = (
+            method.name in torchlib.TENSOR_ATTRIBUTES
+            or method.is_property
+            or _NOT_A_STEP.search(method.name)
+        )
         for node in self._on_others(cls, method.name, files):
             if any(
-                self.is_instance(value, cls) or (value.is_member and not is_ambiguous)
+                self.is_instance(value, cls)
+                or (value.is_member and _is_of_any_class(value) and not is_ambiguous)
                 for value in self._facts.values.of(node.value)
             ):
                 yield node
@@ -123,7 +131,7 @@ class Usage:
             files, f".{name}", rf"\b(?<!\bself\.{name})(?<!super\(\)\.{name})"
         ):
             for node in scope.index.attributes.get(name, []):
-                is_seen = scope.file is cls.file or scope.file in self._seeing(cls)
+                is_seen = scope.file is cls.file or scope.file in self.seeing(cls)
                 is_candidate = is_seen or is_self(tree.root_of(node))
                 if is_candidate and not is_self(node.value):
                     yield node
@@ -136,12 +144,12 @@ class Usage:
         strangers = [
             f for f in far if f"def {name}(" not in f.text and f"self.{name} =" not in f.text
         ]
-        seeing = self._seeing(cls)
+        seeing = self.seeing(cls)
         if len(seeing) > _MANY_FILES:
             return list(dict.fromkeys([cls.file, *far]))
         return list(dict.fromkeys([*seeing, *strangers]))
 
-    def _seeing(self, cls: Class) -> dict[File, None]:
+    def seeing(self, cls: Class) -> dict[File, None]:
         """The files that import a class, a direct heir, or what builds it in its own file."""
         known = self._facts.corpus.cache.setdefault("seeing", {})
         if cls not in known:
@@ -153,9 +161,7 @@ class Usage:
 
     def may_be(self, receiver: ast.expr, cls: Class) -> bool:
         return any(
-            self.is_instance(value, cls)
-            or (value.kind is Kind.UNKNOWN and not value.ref)
-            or (value.kind is Kind.MODULE and value.ref in (None, "torch.nn.Module"))
+            self.is_instance(value, cls) or _is_of_any_class(value)
             for value in self._facts.values.of(receiver)
         )
 
@@ -207,9 +213,23 @@ class Usage:
         """For a parameter, or what is inside one, the values that callers give it."""
         if not isinstance(value.node, ast.arg) or value.is_member or not hops:
             return [value]
+        if (value, hops) not in self._given:
+            self._given[value, hops] = self._find_given(value, value.node, hops)
+        return self._given[value, hops]
+
+    def _arguments_for(self, value: Value, parameter: ast.arg) -> list[ast.expr]:
+        """What a helper hands back came from that one call, not from all its callers."""
+        function = scope_of(parameter)
+        if not isinstance(value.via, ast.Call) or not isinstance(function, Function):
+            return self.passed(parameter)
+        is_direct = self._facts.devices.callee(value.via) is function
+        argument = function.bind(value.via).get(parameter) if is_direct else None
+        return [argument] if argument else []
+
+    def _find_given(self, value: Value, parameter: ast.arg, hops: int) -> list[Value]:
         contents, found = self._facts.contents, []
         is_packed = tree.field_of(value.node) == "vararg"
-        for argument in self.passed(value.node):
+        for argument in self._arguments_for(value, parameter):
             is_spread = isinstance(argument, ast.Starred)
             source = argument.value if isinstance(argument, ast.Starred) else argument
             given = self._facts.values.of(source)
@@ -227,6 +247,11 @@ class Usage:
                 ]
             found += [deeper for each in given for deeper in self.from_callers(each, hops - 1)]
         return unique(found) or [value]
+
+
+def _is_of_any_class(value: Value) -> bool:
+    is_generic = value.ref in (None, "torch.nn.Module") or (value.depth and value.dotted)
+    return value.kind in (Kind.UNKNOWN, Kind.MODULE) and bool(is_generic)
 
 
 def _only_constructor_calls(text: str, name: str) -> bool:

@@ -47,6 +47,8 @@ class Value(NamedTuple):
     """For the contents of something opaque, how many levels inside `node` they are."""
     place: int | None = None
     """For a part of an opaque tuple, which one."""
+    part_of: Value | None = None
+    """The module, not reached from `self`, that it is a child or slice of."""
     is_member: bool = False
     """Whether it was reached from `self` along attributes and children, so is registered."""
 
@@ -61,6 +63,12 @@ class Value(NamedTuple):
     @property
     def dotted(self) -> str:
         return self.ref if isinstance(self.ref, str) else ""
+
+    def as_part(self, part: Value) -> Value:
+        """Mark something that is taken out of this value."""
+        if self.kind not in (Kind.MODULE, Kind.UNKNOWN) or self.is_member or part.is_container:
+            return part
+        return part._replace(part_of=self.part_of or self)
 
     def is_same_object(self, other: Value) -> bool:
         return (self.node, self.depth, self.place) == (other.node, other.depth, other.place) and (

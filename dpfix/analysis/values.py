@@ -20,6 +20,7 @@ from dpfix.analysis.scopes import (
     self_class,
 )
 from dpfix.analysis.spelling import may_spell
+from dpfix.analysis.tensors import is_no_conversion
 from dpfix.analysis.torchlib import words
 from dpfix.analysis.value import TENSORS, Kind, Value, has, only, unique
 
@@ -195,7 +196,9 @@ class Values:
             if whole.kind in TENSORS:
                 found.append(Value(Kind.TENSOR, node))
             elif isinstance(node.slice, ast.Slice):
-                found.append(Value(whole.kind, node, whole.ref, is_member=whole.is_member))
+                found.append(
+                    whole.as_part(Value(whole.kind, node, whole.ref, is_member=whole.is_member))
+                )
             elif isinstance(index, int) and whole.kind is Kind.TUPLE:
                 found += self._facts.contents.part(whole, index)
             else:
@@ -236,7 +239,7 @@ class Values:
                 found = [Value(Kind.PARAMETER, node)]
         is_member = owner.is_member and owner.kind is not Kind.OBJECT
         return [
-            value._replace(is_member=is_member and not value.is_container)
+            owner.as_part(value._replace(is_member=is_member and not value.is_container))
             for value in found or [Value(Kind.UNKNOWN, node)]
         ]
 
@@ -248,6 +251,15 @@ class Values:
                 return self._returned(method, node)
             return [Value(Kind.METHOD if method.receiver else Kind.FUNCTION, node, method)]
         found = self._assigned_in(classes.lineage(cls), node)
+        for member in classes.lineage(cls) if not found else []:
+            bindings = member.bindings(name) if member.has(f"{name} =") else []
+            if shared := [
+                v
+                for b in bindings
+                for v in self.of(b)
+                if v.kind in (Kind.CONSTANT, Kind.TENSOR) and not v.is_none
+            ]:
+                return shared
         if not found and is_self(node.value) and not classes.is_widely_inherited(cls):
             return self._assigned_in(classes.descendants(cls, f".{name}"), node)
         return found
@@ -296,19 +308,29 @@ class Values:
     def _getattr(self, node: ast.Call, owners: list[Value]) -> list[Value]:
         if any(owner.dotted == "torch.nn" for owner in owners):
             return [Value(Kind.CLASS, node, "torch.nn.Module")]
-        if len(node.args) == 2 and (cls := self_class(node.args[0])):
-            methods = [
-                member.method(definition.name)
-                for member in self._facts.classes.lineage(cls)
-                for definition in member.definitions
-                if any(
-                    may_spell(name, definition.name, cls) for name in self.spellings(node.args[1])
-                )
-            ]
-            bound = [m for m in methods if m and m.receiver and not m.is_property]
-            if bound:
-                return [Value(Kind.METHOD, node, method) for method in bound]
+        if len(node.args) > 1 and (cls := self_class(node.args[0])):
+            if methods := self._methods_spelled(cls, self.spellings(node.args[1])):
+                defaults = [value for default in node.args[2:] for value in self.of(default)]
+                return [Value(Kind.METHOD, node, method) for method in methods] + defaults
         return [Value(Kind.UNKNOWN, node, is_member=any(owner.is_member for owner in owners))]
+
+    def _methods_spelled(self, cls: Class, spellings: list[ast.AST]) -> list[Function]:
+        """The methods that a computed name may give, unless it may as well give a child."""
+        lineage = self._facts.classes.lineage(cls)
+        methods = [
+            method
+            for member in lineage
+            for definition in member.definitions
+            if any(may_spell(spelling, definition.name, cls) for spelling in spellings)
+            and (method := member.method(definition.name))
+            and method.receiver
+            and not method.is_property
+        ]
+        is_ambiguous = methods and (
+            any(tree.string_of(each.name) is None for each in cls.registrations)
+            or any(may_spell(s, name, cls) for name in cls.attribute_names for s in spellings)
+        )
+        return [] if is_ambiguous else methods
 
     def spellings(self, node: ast.expr) -> list[ast.AST]:
         """The expressions that a string may come from, a parameter's default included."""
@@ -325,7 +347,9 @@ class Values:
             )
             if owner.kind in TENSORS:
                 is_tensor = name not in torchlib.NOT_TENSOR_RESULTS
-                if owner.kind is Kind.PARAMETER and name.endswith("_"):
+                if owner.kind is Kind.PARAMETER and (
+                    name.endswith("_") or is_no_conversion(owner, name)
+                ):
                     found.append(owner)
                 else:
                     found.append(Value(Kind.TENSOR if is_tensor else Kind.CONSTANT, node))

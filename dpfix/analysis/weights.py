@@ -82,10 +82,7 @@ class Weights:
 
     def _meets_site(self, parameter: ast.arg, site: ast.expr) -> bool:
         """`x + torch.zeros(x.shape, device=site)`: a batch that is added to a tensor made there."""
-        is_batch = any(
-            tree.last_name(tree.attribute_on(use) or use) in ("size", "shape")
-            for use in variables.uses(parameter)
-        ) or has(self._facts.values.of(parameter), Kind.TENSOR)
+        is_batch = self._facts.devices.is_input_tensor(parameter)
         for node in self._certain_uses(parameter) if is_batch else []:
             outer = tree.parent(node)
             if isinstance(outer, ast.BinOp):
@@ -124,9 +121,13 @@ class Weights:
         cls, name = scope_of(module).owner, own_name(module)
         if cls and name and not self._may_be_reparametrised(cls):
             stores = self._facts.attribute(cls, name).stores
-            return "weight" if stores and all(map(self._is_plain_layer, stores)) else None
+            is_layer = stores and all(map(self._is_plain_layer, stores))
+            return "weight" if is_layer and not self._is_replaced(cls, name) else None
         is_own = cls and isinstance(module, ast.Name) and is_self(module)
         return self.first_parameter_of(cls) if cls and is_own else None
+
+    def _is_replaced(self, cls: Class, name: str) -> bool:
+        return not all(map(tree.is_load, self._facts.usage.outside(cls, name)))
 
     def _may_be_reparametrised(self, cls: Class) -> bool:
         users = self._facts.corpus.importers(cls.file, [cls.name])
@@ -134,7 +135,9 @@ class Weights:
 
     def first_parameter_of(self, cls: Class) -> str | None:
         if cls not in self._first:
-            self._first[cls] = self._find_first_parameter(cls)
+            path = self._find_first_parameter(cls)
+            is_replaced = path and self._is_replaced(cls, path.partition(".")[0])
+            self._first[cls] = None if is_replaced else path
         return self._first[cls]
 
     def _find_first_parameter(self, cls: Class) -> str | None:

@@ -8,7 +8,7 @@ import re
 from dpfix.analysis import tree, variables
 from dpfix.analysis.attributes import Attribute
 from dpfix.analysis.facts import Facts
-from dpfix.analysis.scopes import Function, code, scope_of
+from dpfix.analysis.scopes import Function, code, is_self, own_name, scope_of
 from dpfix.findings import Edit, Fix
 from dpfix.rewriting import edits
 from dpfix.rewriting.dispatch import method_holding, own_method, unshadow
@@ -89,10 +89,21 @@ def _check_methods(
         if m
     ):
         raise Decline("one of the methods is a generator")
-    for member in classes.family(cls, f".{name}("):
-        for call in member.calls(name):
-            if isinstance(call.func, ast.Attribute) and tree.last_name(call.func.value) == cls.name:
-                raise Decline(f"{edits.where(call)} calls the class's own `{name}`")
+    for member in classes.family(cls, f".{name}"):
+        for node in filter(tree.is_load, member.attributes(name)):
+            receiver = node.value
+            is_own_call = (
+                is_self(receiver)
+                and tree.call_of(node)
+                and (isinstance(receiver, ast.Name) or member is cls)
+            )
+            is_of_a_child = own_name(receiver) not in (None, "__class__") or isinstance(
+                receiver, ast.Subscript
+            )
+            if not (is_own_call or is_of_a_child) and member not in classes.lineage(cls)[1:]:
+                raise Decline(
+                    f"{edits.where(node)} reaches the class's own `{name}`, which would then branch"
+                )
 
 
 def _signature(method: Function) -> str:

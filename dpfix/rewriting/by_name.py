@@ -21,7 +21,12 @@ def look_up_by_name(facts: Facts, attribute: Attribute, helper: str) -> Fix:
     """Put a descriptor on the class. On the original module the attribute stays what it was."""
     if attribute.class_bindings:
         raise Decline(f"the class already defines `{attribute.name}`")
-    if attribute.is_deleted or any(tree.last_name(c) == "delattr" for c in attribute.by_string):
+    outside = facts.usage.outside(attribute.cls, attribute.name)
+    if (
+        attribute.is_deleted
+        or any(isinstance(node.ctx, ast.Del) for node in outside)
+        or any(tree.last_name(c) == "delattr" for c in attribute.by_string)
+    ):
         raise Decline("the attribute is deleted somewhere")
     if any(map(precedes_super_init, attribute.stores)):
         raise Decline("it is assigned before `super().__init__()`")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 
 from dpfix.analysis import tree
 from dpfix.analysis.attributes import Attribute
@@ -13,7 +14,7 @@ from dpfix.analysis.value import Kind, has, only
 from dpfix.findings import Edit, Fix
 from dpfix.rewriting import edits
 from dpfix.rewriting.edits import Decline, where
-from dpfix.rewriting.lifting import Lifted, lift
+from dpfix.rewriting.lifting import Lifted, as_method, lift
 from dpfix.rewriting.support import unused_attribute
 
 
@@ -108,7 +109,12 @@ class Dispatch:
             is_unknown = any(v.kind is Kind.UNKNOWN and not v.ref for v in values)
             if has(values, Kind.MODULE) or (is_unknown and value not in self._holding):
                 raise Decline(f"{where(store)} may assign it a module, which a method would hide")
-        if attribute.by_string or attribute.is_deleted or attribute.registrations:
+        asked = re.compile(rf"(has|get)attr\(.*[\"']{attribute.name}[\"']")
+        is_asked = any(asked.search(file.text) for file in facts.usage.seeing(attribute.cls))
+        twins = [n for n in attribute.cls.attribute_names if n.strip("_") == self._bare]
+        if len(twins) > 1:
+            raise Decline(f"the names for `{twins[0]}` and `{twins[1]}` would clash")
+        if is_asked or attribute.by_string or attribute.is_deleted or attribute.registrations:
             raise Decline("code asks whether the attribute exists, or removes it")
         for read in attribute.reads + [node for node in outside if tree.is_load(node)]:
             for alias in facts.contents.aliases(read):
@@ -128,7 +134,7 @@ class Dispatch:
         statement = self._sole_assignment(store)
         lifted = lift(self._facts, self._attribute, value, f"_{self._bare}")
         if lifted.kept:
-            lines = _keeping(store, lifted)
+            lines = lifted.keeping(method_holding(store))
             template = "\n".join(f"_{i}_" for i in range(len(lines)))
             self._edits.append(edits.replace_statement(statement, template, *lines))
         elif len(method_holding(store).node.body) == 1:
@@ -144,12 +150,7 @@ class Dispatch:
         return statement
 
     def _add_method(self, store: ast.Attribute, name: str, lifted: Lifted) -> None:
-        parameters = ", ".join(filter(None, [code(store.value), lifted.signature]))
-        template = f"def {name}(_0_):\n    _1_"
-        self._edits += lifted.removals
-        self._edits.append(
-            edits.add_method(method_holding(store), template, parameters, lifted.body)
-        )
+        self._edits += lifted.define(name, method_holding(store))
 
     def _dispatch_by_name(self, stores: list[ast.Attribute]) -> None:
         facts, attribute = self._facts, self._attribute
@@ -239,18 +240,16 @@ class Dispatch:
         cls = self._attribute.cls
         if method := own_method(self._facts, option):
             return f'"{mangled(method.name, cls)}"', []
-        if tree.last_name(option) == "getattr" and only(self._facts.values.of(option), Kind.METHOD):
+        if (
+            isinstance(option, ast.Call)
+            and tree.last_name(option) == "getattr"
+            and len(option.args) == 2
+            and only(self._facts.values.of(option), Kind.METHOD)
+        ):
             return "_0_", []
         self._lifted += 1
-        name = unused_attribute(self._facts, cls, f"_{self._bare}_{self._lifted}")
-        if any(scope_of(other).owner is not cls for other in self._attribute.stores):
-            name = f"_{cls.name.strip('_').lower()}{name}"
-        lifted = lift(self._facts, self._attribute, option, name)
+        name, lifted = as_method(self._facts, self._attribute, option, self._lifted)
         if not is_certain and any(not value.isidentifier() for value in lifted.kept.values()):
             raise Decline("it chooses among callables in one expression")
         self._add_method(store, name, lifted)
-        return f'"{name}"', _keeping(store, lifted)
-
-
-def _keeping(store: ast.Attribute, lifted: Lifted) -> list[str]:
-    return [f"{code(store.value)}.{name} = {value}" for name, value in lifted.kept.items()]
+        return f'"{name}"', lifted.keeping(method_holding(store))

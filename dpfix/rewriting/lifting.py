@@ -28,9 +28,34 @@ class Lifted:
     """The attributes that keep values from construction time, each with the code of its value."""
     removals: tuple[Edit, ...] = ()
 
+    def keeping(self, function: Function) -> list[str]:
+        """The statements that store the kept values."""
+        return [
+            f"{function.positional[0].arg}.{name} = {value}" for name, value in self.kept.items()
+        ]
+
+    def define(self, name: str, after: Function) -> list[Edit]:
+        parameters = ", ".join(filter(None, [after.positional[0].arg, self.signature]))
+        return [
+            *self.removals,
+            edits.add_method(after, f"def {name}(_0_):\n    _1_", parameters, self.body),
+        ]
+
 
 def lift(facts: Facts, attribute: Attribute, node: ast.expr, prefix: str) -> Lifted:
     return _Lifter(facts, attribute, node, prefix).lift()
+
+
+def as_method(
+    facts: Facts, attribute: Attribute, node: ast.expr, number: int
+) -> tuple[str, Lifted]:
+    """Lift a callable into a new private method, and name that."""
+    cls = attribute.cls
+    name = f"_{attribute.name.strip('_')}_{number}"
+    if any(scope_of(store).owner is not cls for store in attribute.stores):
+        name = f"_{cls.name.strip('_').lower()}{name}"
+    name = unused_attribute(facts, cls, name)
+    return name, lift(facts, attribute, node, name)
 
 
 class _Lifter:
@@ -172,7 +197,13 @@ class _Lifter:
                 and tree.start(store) > tree.start(self._node)
             )
         ]
-        if later or attribute.is_deleted or name == self._name:
+        outside = self._facts.usage.outside(self._cls, name)
+        if (
+            later
+            or not all(map(tree.is_load, outside))
+            or attribute.is_deleted
+            or name == self._name
+        ):
             raise Decline(f"`{name}` is assigned again after the callable captures it")
 
     def _keep(self, node: ast.expr, label: str) -> str:

@@ -47,7 +47,7 @@ class Registering:
 
     def _plan(self) -> None:
         facts, attribute = self._facts, self._attribute
-        if attribute.class_bindings:
+        if attribute.class_bindings or attribute.name in torchlib.MODULE_METHODS:
             raise Decline(f"the class attribute `{attribute.name}` would hide the new container")
         for store in attribute.stores:
             self._convert_store(store)
@@ -178,7 +178,7 @@ class Registering:
         """The strings that a key may be, with 0 for any integer in them; None if unknown."""
         found: list[str | None] = []
         for given in self._facts.values.of(key):
-            for value in self._facts.usage.from_callers(given):
+            for value in self._given_or_default(given):
                 node = value.node
                 if tree.string_of(node) is not None:
                     found.append(tree.string_of(node))
@@ -193,6 +193,18 @@ class Registering:
                 is_whole = is_whole and not tree.find_all(node, ast.Div)
                 found.append(f"{text}0" if (is_text or text) and is_whole else None)
         return found
+
+    def _given_or_default(self, value: Value) -> list[Value]:
+        function, contents = scope_of(value.node), self._facts.contents
+        given = self._facts.usage.from_callers(value)
+        if not (isinstance(value.node, ast.arg) and isinstance(function, Function)):
+            return given
+        default = function.default(value.node)
+        defaults = self._facts.values.of(default) if default else []
+        for _ in range(value.depth):
+            defaults = [item for whole in defaults for item in contents.iterated(whole)]
+        is_left_out = defaults and not self._facts.usage.passed(value.node)
+        return defaults if is_left_out else given + defaults
 
     def _is_integer(self, name: ast.Name) -> bool:
         return all(
@@ -344,11 +356,16 @@ class Registering:
         ):
             if not call.args:
                 self._edit(node, edits.replace(call, "_0_(-1)", outer))
+        elif outer.attr in ("items", "values") and call and self._of_parameters:
+            if tree.field_of(call) != "iter":  # These are generators, good for one pass.
+                self._edit(node, edits.wrap(call, "list"))
         elif outer.attr not in ("items", "keys", "values"):
             raise Decline(f"{where(node)} calls `{outer.attr}`, which would no longer work")
 
     def _check_argument(self, node: ast.expr, call: ast.Call, values: list[Value]) -> None:
         name = tree.last_name(call)
+        if name == "reversed" and has(values, Kind.DICT):
+            raise Decline(f"{where(node)} reverses it, which only a plain dict allows")
         if name in _ACCEPTS_ANY_ITERABLE or ("convert", node) in self._done:
             return
         callees = [value.ref for value in self._facts.values.of(call.func)]

@@ -112,7 +112,7 @@ class _MembersByName:
         if type(value) in (list, tuple, set):
             return type(value)(self._swap(item, copies) for item in value)
         if isinstance(value, dict):
-            return {key: self._swap(item, copies) for key, item in value.items()}
+            return type(value)((key, self._swap(item, copies)) for key, item in value.items())
         owner = id(getattr(getattr(value, "__self__", None), "_modules", value))
         if owner != id(value) and owner in copies:
             return value.__func__.__get__(copies[owner])
@@ -131,7 +131,7 @@ class Support:
         """The name under which a helper is, or will be, defined above the site."""
         usual, docstring = re.split(r"[ (:]", template)[1], template.split("\n")[1].strip()
         name = usual
-        while re.search(rf"\b{name}\b", self._file.text):
+        while self._file.has_word(name):
             ours = [b for b in self._file.scope.bindings(name) if docstring in code(b)]
             if ours and (
                 template.startswith("def") or tree.start(ours[0]) < tree.start(self._site)
@@ -176,7 +176,7 @@ class Support:
 
 def unused_attribute(facts: Facts, cls: Class, name: str) -> str:
     """A name for a new attribute that no related class has."""
-    while any(re.search(rf"\b{name}\b", member.text) for member in facts.classes.family(cls, name)):
+    while any(member.file.has_word(name) for member in facts.classes.family(cls, name)):
         name += "_"
     return name
 

@@ -87,12 +87,19 @@ def rewrite(facts: Facts, attribute: Attribute, holdings: list[Holding]) -> Fix:
         for leaf in h.others
     ):
         raise Decline("it also holds a function that captures the original module")
+    leaves = [leaf for holding in holdings for leaf in holding.registered]
+    if any(
+        isinstance(getattr(leaf.node, "slice", None), ast.Slice) and not leaf.depth
+        for leaf in leaves
+    ):
+        raise Decline("a slice of a container is a new module, which has no name")
     if facts.settings.registered_lists == "module-list":
         with suppress(Decline):
             plan = Registering(facts, attribute, holdings)
             summary = f"register `{attribute.name}` too"
             return Fix(summary, tuple(plan.edits), (str(attribute),), plan.support.edits)
-    is_simple = all(is_list_of_children(facts, store) for store in attribute.stores)
+    plain = [store for store in attribute.stores if not only(facts.values.of(store), Kind.MODULE)]
+    is_simple = all(is_list_of_children(facts, store) for store in plain)
     return look_up_by_name(facts, attribute, support.CHILDREN if is_simple else support.MEMBERS)
 
 

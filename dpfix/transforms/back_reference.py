@@ -55,7 +55,7 @@ from collections.abc import Iterator
 from dpfix.analysis import tree
 from dpfix.analysis.attributes import Attribute
 from dpfix.analysis.facts import Facts
-from dpfix.analysis.scopes import Class, Scope, is_self, own_name, scope_of
+from dpfix.analysis.scopes import Class, Scope, code, is_self, own_name, scope_of
 from dpfix.analysis.value import Kind, Value, has
 from dpfix.transforms.rule import Hazard, Rule, matches_of
 
@@ -94,31 +94,35 @@ def _is_weak_reference(facts: Facts, store: ast.Attribute) -> bool:
 
 def _hands_over(facts: Facts, attribute: Attribute, store: ast.Attribute) -> bool:
     """`self.helper = Helper(self)`, where the helper later runs what it was given."""
-    call = tree.value_of(store)
-    for made in facts.values.of(call) if isinstance(call, ast.Call) else []:
-        init = facts.classes.method(made.ref, "__init__") if isinstance(made.ref, Class) else None
-        if not (init and made.node is call and isinstance(call, ast.Call)):
-            continue
-        for parameter, argument in init.bind(call).items():
-            if not is_self(tree.root_of(argument)):
-                continue
-            given = facts.values.of(argument)
-            is_lost = has(given, Kind.METHOD) or (
-                made.kind is Kind.OBJECT and has(given, Kind.MODULE, Kind.PARAMETER)
+    value = tree.value_of(store)
+    for call in tree.find_all(value, ast.Call) if value else []:
+        given = [a for a in tree.arguments(call) if "self" in code(a) or isinstance(a, ast.Lambda)]
+        for made in facts.values.of(call) if given else []:
+            init = (
+                facts.classes.method(made.ref, "__init__") if isinstance(made.ref, Class) else None
             )
-            if is_lost and facts.reach.reads(attribute) and not facts.reach.runs(store):
-                if _is_used_later(facts, parameter, argument, given):
-                    return True
+            bound = init.bind(call) if init and made.node is call else {}
+            for parameter, argument in bound.items():
+                if _is_lost_on(facts, made, argument) and _is_used_later(
+                    facts, parameter, argument
+                ):
+                    return bool(facts.reach.reads(attribute)) and not facts.reach.runs_nearby(store)
     return False
 
 
-def _is_used_later(
-    facts: Facts, parameter: ast.arg, argument: ast.expr, given: list[Value]
-) -> bool:
-    if has(given, Kind.METHOD) and not facts.closures.uses_device_state(argument):
-        return False
-    if all(facts.ownership.is_weightless(value) for value in given):
-        return False
+def _is_lost_on(facts: Facts, receiver: Value, argument: ast.expr) -> bool:
+    """Whether an argument holds weights in a way that the receiver does not register."""
+    given = facts.values.of(argument)
+    held = [node for value in given for node in facts.closures.held(value)]
+    parts = [v for v in given if v.is_member and v.kind in (Kind.MODULE, Kind.PARAMETER)]
+    is_unregistered = receiver.kind is Kind.OBJECT and not all(
+        map(facts.ownership.is_weightless, parts)
+    )
+    return is_unregistered or any(map(facts.closures.uses_device_state, held))
+
+
+def _is_used_later(facts: Facts, parameter: ast.arg, argument: ast.expr) -> bool:
+    given = facts.values.of(argument)
     owner = scope_of(argument).owner if is_self(argument) else None
     uses = [
         alias for alias in facts.contents.aliases(parameter) if scope_of(alias).name != "__init__"
@@ -139,7 +143,13 @@ def _reaches_weights(facts: Facts, reference: ast.expr, owner: Class | None) -> 
         values = [
             v for store in facts.attribute(owner, part.attr).stores for v in facts.values.of(store)
         ]
-        return has(values, Kind.MODULE, Kind.PARAMETER, Kind.BUFFER)
+        setting = tree.attribute_on(part)
+        is_setting = (
+            setting and not tree.call_of(setting) and setting.attr not in ("weight", "bias")
+        )
+        return has(values, Kind.PARAMETER, Kind.BUFFER) or (
+            has(values, Kind.MODULE) and not is_setting
+        )
     inner = tree.attribute_on(part)
     names = [part.attr, inner.attr if inner else ""]
     has_input = (call := tree.call_of(part)) and any(map(facts.devices.is_on_replica, call.args))

@@ -46,7 +46,7 @@ class Net(nn.Module):
 
 A lambda, nested function, partial or child's method becomes a method, and the values that it
 captured are kept from construction. `self.forward = self.other` becomes a flag and a branch in
-`forward`, which TorchScript still compiles. Dicts and lists of methods, and attributes that hold a
+`forward`, which TorchScript still compiles. Dicts and lists of these, and attributes that hold a
 module on another branch, get the `_MembersByName` descriptor of `aliased-container`.
 
 It declines a closure made by a factory, a callable whose captured names change later, and a
@@ -58,19 +58,22 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from dpfix.analysis import tree
 from dpfix.analysis.attributes import Attribute, survivors
 from dpfix.analysis.facts import Facts
 from dpfix.analysis.patches import is_removed_afterwards, temporary_stores
+from dpfix.analysis.scopes import function_of
 from dpfix.analysis.value import Kind, Value, has
-from dpfix.findings import Fix
-from dpfix.rewriting import support
+from dpfix.findings import Edit, Fix
+from dpfix.rewriting import edits, support
 from dpfix.rewriting.branching import branch_in_method
 from dpfix.rewriting.by_name import look_up_by_name
 from dpfix.rewriting.dispatch import Dispatch, is_dispatcher, is_plain_delegate
 from dpfix.rewriting.edits import Decline
+from dpfix.rewriting.lifting import as_method
 from dpfix.transforms.rule import Hazard, Rule
 
 
@@ -120,7 +123,10 @@ def _held(facts: Facts, attribute: Attribute, store: ast.Attribute) -> list[ast.
         and not tree.last_name(call)[:1].isupper()
     ):
         methods = [value for value in facts.values.of(call.args[0]) if value.kind is Kind.METHOD]
-        if methods and (attribute.name == "forward" or any(map(tree.call_of, attribute.reads))):
+        if methods and (
+            attribute.name == "forward"
+            or any(tree.call_of(a) for r in attribute.reads for a in facts.contents.aliases(r))
+        ):
             return [node for method in methods for node in facts.closures.held(method)]
     return found
 
@@ -137,14 +143,35 @@ def rewrite(
     try:
         return _dispatch(facts, attribute, stores)
     except Decline:
-        holding = [[v for v in _callables(facts, s) if facts.closures.held(v)] for s in stores]
-        if (
-            is_benign
-            or hides_method
-            or not all(vs and all(is_rebindable(facts, v) for v in vs) for vs in holding)
-        ):
+        if is_benign or hides_method:
             raise
-    return look_up_by_name(facts, attribute, support.MEMBERS)
+    return _rebind_on_replicas(facts, attribute, stores)
+
+
+def _rebind_on_replicas(facts: Facts, attribute: Attribute, stores: list[ast.Attribute]) -> Fix:
+    """Store nothing but bound methods, which a descriptor binds anew to each replica."""
+    changes: list[Edit] = []
+    holding = [[v for v in _callables(facts, s) if facts.closures.held(v)] for s in stores]
+    others = [value for values in holding for value in values if not is_rebindable(facts, value)]
+    if not all(holding) or any(value.via or (value.ref and not value.dotted) for value in others):
+        raise Decline("the callable is made out of dpfix's sight, or cannot be moved")
+    for number, node in enumerate(dict.fromkeys(value.node for value in others), 1):
+        function = function_of(node)
+        if not (isinstance(node, ast.expr) and function and function.owner is attribute.cls):
+            raise Decline("the callable is made in another class")
+        name, lifted = as_method(facts, attribute, node, number)
+        if not all(value.strip("(,)").isidentifier() for value in lifted.kept.values()):
+            raise Decline("the callable captures a computed value")
+        changes += [
+            edits.insert_before(tree.statement_of(node), "_0_", line)
+            for line in lifted.keeping(function)
+        ]
+        changes += [
+            edits.replace(node, f"{function.positional[0].arg}.{name}"),
+            *lifted.define(name, function),
+        ]
+    fix = look_up_by_name(facts, attribute, support.MEMBERS)
+    return replace(fix, edits=(*fix.edits, *changes))
 
 
 def _dispatch(facts: Facts, attribute: Attribute, stores: list[ast.Attribute]) -> Fix:
@@ -153,7 +180,7 @@ def _dispatch(facts: Facts, attribute: Attribute, stores: list[ast.Attribute]) -
     ):
         raise Decline(f"the class already defines `{attribute.name}`")
     if any(value.is_container for store in stores for value in facts.values.of(store)):
-        raise Decline("the container holds a lambda or partial")
+        raise Decline("it is a container")
     holding = {
         option
         for store in attribute.own_stores

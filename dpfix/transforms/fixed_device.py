@@ -1,7 +1,7 @@
 """A remembered or hard-coded device, used in code that runs on a replica.
 
-`self.device` and `"cuda:0"` name the first GPU on every replica. A bare `"cuda"` or `.cuda()` means
-the replica's own, and is not reported.
+`self.device`, `args.device` and `"cuda:0"` name the first GPU on every replica. A bare `"cuda"` or
+`.cuda()` means the replica's own, and is not reported.
 
 Before:
 
@@ -41,11 +41,11 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from dpfix.analysis import placement, tree
+from dpfix.analysis import placement, tree, variables
 from dpfix.analysis.attributes import Attribute, survivors
 from dpfix.analysis.facts import Facts
 from dpfix.analysis.names import local_definitions
-from dpfix.analysis.scopes import Scope, file_of, function_of, is_self, scope_of
+from dpfix.analysis.scopes import Scope, file_of, function_of, own_name, scope_of
 from dpfix.analysis.value import Kind, has
 from dpfix.findings import Fix
 from dpfix.rewriting import edits, support
@@ -76,8 +76,13 @@ def check_scope(facts: Facts, scope: Scope) -> Iterator[Hazard]:
         node = placement.device_argument(call)
         if node is None or (isinstance(node, ast.Name) and not _is_constant(node)):
             continue
-        is_own = isinstance(node, ast.Attribute) and is_self(tree.root_of(node))
-        if is_own or not placement.gpu_indices(facts, node) or not facts.reach.runs(node):
+        name = own_name(node)
+        if name and scope.owner and facts.attribute(scope.owner, name, quick=True).stores:
+            continue  # The attribute gets the finding.
+        is_fixed = placement.is_configured(
+            facts, variables.sole_value(node)
+        ) or placement.gpu_indices(facts, node)
+        if not (is_fixed and placement.places_tensors(facts, node) and facts.reach.runs(node)):
             continue
         if tree.last_name(call) == "device" or placement.is_split(facts, scope.owner or scope):
             continue
@@ -101,8 +106,14 @@ def rewrite(facts: Facts, uses: list[ast.expr] | list[ast.Attribute]) -> Fix:
             raise Decline(f"{where(use)} would have to change too")
         for call in filter(None, map(tree.call_taking, facts.contents.aliases(use))):
             if isinstance(call.func, ast.Attribute) and call.func.attr in ("to", "cuda"):
-                if has(facts.values.of(call.func.value), Kind.MODULE):
+                moved = facts.values.of(call.func.value)
+                if has(moved, Kind.MODULE) or any(
+                    v.is_member and v.kind is Kind.UNKNOWN and isinstance(v.node, ast.Call)
+                    for v in moved
+                ):
                     raise Decline(f"{where(call)} moves a module while the model runs")
+                if call.func.attr == "cuda" and len(call.args) > 1:
+                    raise Decline(f"{where(call)} passes more than a device")
                 if call.func.attr == "cuda":
                     changes.append(edits.replace(call.func, "_0_.to", call.func.value))
         changes.append(edits.replace(use, f"{_followed(facts, use, needs)}.device"))

@@ -122,6 +122,8 @@ def _is_transformed(facts: Facts, previous: ast.AST, value: ast.expr) -> bool:
         outer, call = tree.parent(node), tree.call_taking(node) or tree.method_call_on(node)
         if _reads_only_shape(node) or tree.field_of(node) == "test":
             continue
+        if isinstance(outer, ast.List) and isinstance(tree.parent(outer), ast.BinOp):
+            continue  # [value] * n only repeats it.
         if isinstance(outer, ast.BinOp) or (call and _computes(facts, call, node)):
             return True
         statement = tree.statement_of(node)
@@ -225,9 +227,8 @@ def _is_read_by_caller(facts: Facts, attribute: Attribute) -> bool:
         "persistent" not in code(each.call) for each in attribute.registrations if each.is_buffer
     ):
         return True
-    if facts.reach.reads(attribute):
-        return False
-    if any(not facts.reach.is_constructor(scope_of(read)) for read in attribute.reads):
+    is_scratch = facts.reach.reads(attribute)
+    if not is_scratch and not all(facts.reach.is_constructor(scope_of(r)) for r in attribute.reads):
         return True
     readers = [
         node

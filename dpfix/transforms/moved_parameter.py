@@ -28,7 +28,8 @@ class Net(nn.Module):
 
 The parameter now trains and adds a checkpoint key: load older checkpoints with `strict=False`.
 
-It declines when other code assigns a plain tensor to the attribute, which a parameter forbids.
+It declines when other code assigns a plain tensor to the attribute, changes it in place, or
+would initialise or optimise it differently once it is registered.
 """
 
 from __future__ import annotations
@@ -37,14 +38,14 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from dpfix.analysis import tree
+from dpfix.analysis import tensors, tree
 from dpfix.analysis.attributes import Attribute
 from dpfix.analysis.facts import Facts
-from dpfix.analysis.scopes import file_of
+from dpfix.analysis.scopes import file_of, scope_of
 from dpfix.analysis.tensors import converted_parameter
 from dpfix.analysis.value import Kind
 from dpfix.findings import Fix
-from dpfix.rewriting import edits
+from dpfix.rewriting import disturbance, edits
 from dpfix.rewriting.edits import Decline, where
 from dpfix.rewriting.registering import precedes_super_init
 from dpfix.transforms.rule import Hazard, Rule
@@ -78,6 +79,15 @@ def rewrite(facts: Facts, attribute: Attribute, stores: list[ast.Attribute]) -> 
         raise Decline("PyTorch could not register a parameter under that name at that point")
     if any(map(facts.reach.runs, stores)):
         raise Decline("it is made anew while the model runs")
+    for read in attribute.reads:
+        is_guarded = "no_grad" in scope_of(read).text
+        if (
+            tensors.is_changed_in_place(read)
+            and tree.last_name(tree.parent(read)) != "data"
+            and not is_guarded
+        ):
+            raise Decline(f"{where(read)} changes it in place, which a parameter forbids")
+    disturbance.check_parameters(facts, attribute)
     changes = []
     for node in (node for store in stores for node in _conversions(facts, store)):
         made = converted_parameter(facts, node)

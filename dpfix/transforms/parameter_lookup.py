@@ -78,6 +78,10 @@ def is_hazard(facts: Facts, call: ast.Call, module: ast.expr) -> bool:
         or "_former_parameters" in scope_of(call).text
     ):
         return False
+    if tree.last_name(tree.call_taking(call) or call) == "len" or (
+        tree.field_of(call) == "value" and isinstance(tree.parent(call), ast.Subscript)
+    ):
+        return False  # A module's would be a generator.
     if is_freezing(facts, call) and not facts.reach.is_entry(scope_of(call)):
         return False  # Such a method is called on the original first.
     return facts.reach.runs(call) and facts.reach.is_replica(module)
@@ -125,7 +129,12 @@ def _first_of(call: ast.Call) -> ast.expr | None:
 
 
 def rewrite(facts: Facts, call: ast.Call, module: ast.expr) -> Fix:
-    _check_uses(facts, call)
+    if "cached_property" in getattr(scope_of(call), "decorators", ()):
+        raise Decline("the result is cached, so replicas may get the original's")
+    whole = [node for node in tree.outward(call) if isinstance(node, ast.expr)][-1]
+    for lookup in tree.find_all(whole, ast.Call):
+        if tree.last_name(lookup) in torchlib.YIELDS_PARAMETERS:
+            _check_uses(facts, lookup)
     name = tree.last_name(call)
     for owner in (value.ref for value in facts.values.of(module)):
         if isinstance(owner, Class) and any(
@@ -180,6 +189,12 @@ def _check_uses(facts: Facts, call: ast.Call) -> None:
             raise Decline(f"`{attribute.attr}` means something else on a replica's copies")
         if taker and tree.last_name(taker) in ("isinstance", "type", "id"):
             raise Decline("a replica's copies are plain tensors, not the parameters themselves")
+        if (
+            keeper := tree.call_taking(
+                tree.parent(node) if isinstance(tree.parent(node), ast.Starred) else node
+            )
+        ) and _keeps_parameters(keeper):
+            raise Decline(f"`{brief(keeper.func)}` may need the parameters themselves")
         if _is_changed(node):
             raise Decline("it changes the parameters, and a replica's copies are thrown away")
         if attribute and attribute.attr == "data":
@@ -209,6 +224,12 @@ def _parameters_from(facts: Facts, call: ast.Call) -> list[ast.expr]:
         if is_collected and isinstance(outer, ast.expr) and outer not in found:
             found += facts.contents.aliases(outer) + facts.ownership.taken_from(outer)
     return found
+
+
+def _keeps_parameters(call: ast.Call) -> bool:
+    """An optimiser or another class, or an autograd function whose `backward` may look again."""
+    name = tree.last_name(call)
+    return name == "apply" or (name[:1].isupper() and not name.endswith(("Tensor", "Variable")))
 
 
 def _is_changed(node: ast.expr) -> bool:

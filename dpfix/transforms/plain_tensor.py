@@ -28,8 +28,8 @@ class Net(nn.Module):
 
 The buffer adds no checkpoint key, and follows `.half()` like any other. Where a buffer would change
 something else, the tensor is moved at the point of use, as `self.mean.to(x.device)`: when it is
-also used on the host, has a chosen float dtype, is assigned again later, or the model may be built
-on the meta device by `from_pretrained`.
+also used on the host, has a chosen dtype, is assigned again later, or the model may be built on
+the meta device by `from_pretrained`.
 
 It declines a tensor that requires gradients or that `forward` changes in place. One that is moved
 where it is used, and a CPU tensor without dimensions, are not reported.
@@ -45,18 +45,19 @@ from functools import partial
 from dpfix.analysis import tensors, tree, variables
 from dpfix.analysis.attributes import Attribute, survivors
 from dpfix.analysis.contents import addition
-from dpfix.analysis.devices import Encounter, Outcome
 from dpfix.analysis.facts import Facts
+from dpfix.analysis.flow import Encounter, Outcome
 from dpfix.analysis.scopes import code, file_of, own_name, scope_of
+from dpfix.analysis.screen import is_used_as_matrix
 from dpfix.analysis.spelling import mangled
-from dpfix.analysis.value import Kind, Value, has
+from dpfix.analysis.value import TENSORS, Kind, Value, has, only
 from dpfix.findings import Edit, Fix
 from dpfix.rewriting import edits
 from dpfix.rewriting.edits import Decline, where
 from dpfix.rewriting.registering import precedes_super_init
 from dpfix.transforms.rule import Hazard, Rule
 
-_CHOSEN_DTYPE = re.compile(r"float64|double|Double|from_numpy|complex")
+_CHOSEN_DTYPE = re.compile(r"float(32|64)?$|double|Double|from_numpy|complex|polar|fft")
 
 
 def check(facts: Facts, attribute: Attribute) -> Iterator[Hazard]:
@@ -73,10 +74,10 @@ def check(facts: Facts, attribute: Attribute) -> Iterator[Hazard]:
         return  # A cache that replicas fill is shared state.
     is_replaced = [store for store in attribute.stores if facts.reach.runs_nearby(store)]
     uses = {
-        node: facts.devices.follow(node)
-        for read in facts.reach.reads(attribute)
+        node: facts.flow.follow(node)
+        for read in facts.reach.all_reads(attribute)
         if not any(_is_set_before(store, read) for store in is_replaced)
-        for node in _tensor_uses(facts, read)
+        for node in _tensor_uses(facts, read, stores)
     }
     if any(each.outcome is Outcome.MEETS for found in uses.values() for each in found):
         yield Hazard(
@@ -96,21 +97,40 @@ def _is_from_itself(store: ast.Attribute) -> bool:
 
 def _tensors(facts: Facts, store: ast.Attribute) -> list[Value]:
     leaves = [leaf for value in facts.values.of(store) for leaf in facts.contents.leaves(value)]
+    if isinstance(tree.value_of(store), ast.Name) and is_used_as_matrix(
+        store.attr, file_of(store).text
+    ):
+        leaves += [
+            v
+            for leaf in leaves
+            if leaf.kind is Kind.UNKNOWN
+            for v in facts.usage.from_callers(leaf)
+        ]
+    is_held = any(value.is_container for value in facts.values.of(store))
     numbers = {leaf.node for leaf in leaves if leaf.kind is Kind.CONSTANT}  # `float | Tensor`
     return [
         leaf
         for leaf in leaves
-        if leaf.kind is Kind.TENSOR
+        if (leaf.kind is Kind.TENSOR or (leaf.kind is Kind.BUFFER and is_held))
         and leaf.node not in numbers
         and not tensors.is_cpu_scalar(facts, leaf)
     ]
 
 
-def _tensor_uses(facts: Facts, read: ast.Attribute) -> list[ast.expr]:
-    values = facts.values.of(read)
+def _tensor_uses(facts: Facts, read: ast.Attribute, stores: list[ast.Attribute]) -> list[ast.expr]:
+    values = [value for store in stores for value in facts.values.of(store)]
     if any(value.is_container for value in values) and not has(values, Kind.TENSOR):
-        return facts.ownership.taken_from(read)
-    return [read]
+        return (
+            [read, *facts.ownership.taken_from(read)]
+            if tree.call_taking(read)
+            else facts.ownership.taken_from(read)
+        )
+    outer = tree.parent(read)
+    is_element = isinstance(outer, ast.Subscript) and only(
+        facts.values.of(outer.slice), Kind.CONSTANT
+    )
+    is_element = is_element or tree.field_of(read) == "iter"
+    return [] if is_element and all(tensors.is_cpu_vector(facts, v) for v in values) else [read]
 
 
 def _is_set_before(store: ast.Attribute, read: ast.Attribute) -> bool:
@@ -134,34 +154,44 @@ def _is_moved_by(facts: Facts, store: ast.Attribute) -> bool:
 def rewrite(facts: Facts, attribute: Attribute, uses: dict[ast.expr, list[Encounter]]) -> Fix:
     made = [leaf for store in attribute.stores for leaf in _tensors(facts, store)]
     sources = {node for leaf in made for node in variables.sources(leaf.node)}
-    text = "\n".join(code(leaf.node) for leaf in made)
-    text += "".join(f"\n{code(tree.statement_of(node))}" for node in attribute.mentions)
-    is_derived = any(
-        has(facts.values.of(node), Kind.PARAMETER) and not tree.attribute_on(node)
-        for node in sources
-        if isinstance(node, ast.Attribute | ast.Call)
+    marks = [tree.attribute_on(node) for node in attribute.mentions]
+    is_marked = any(
+        mark
+        and mark.attr.startswith("requires_grad")
+        and "False" not in code(tree.statement_of(mark))
+        for mark in marks
     )
-    if is_derived or re.search(r"requires_grad(_\((?!False)|\s*=\s*(?!False|\s))", text):
+    if is_marked or tensors.needs_gradients(facts, sources):
         raise Decline("it requires gradients, so it may be trained apart from the parameters")
+    if has(made, Kind.BUFFER):
+        raise Decline("it holds buffers, which must be read from the module each time")
     if any(isinstance(leaf.node, ast.arg) for leaf in made):
         raise Decline("it is the caller's tensor, which may be a parameter or belong to one batch")
-    if any(_is_changed_in_place(node) for node in uses):
+    if any(tensors.is_changed_in_place(node) for node in uses):
         raise Decline("the model changes it in place while it runs")
+    asked = [node for node in uses if tree.last_name(tree.attribute_on(node) or node) == "device"]
+    if any(isinstance(tree.parent(tree.parent(node)), ast.Compare) for node in asked):
+        raise Decline("the model compares its device with another")
     if suits_a_buffer(facts, attribute, uses, sources):
         changes = [_register(attribute, store) for store in attribute.stores]
         return Fix(f"register `{attribute.name}` as a buffer", tuple(changes))
     meetings = [each for found in uses.values() for each in found if each.outcome is Outcome.MEETS]
-    moves = tuple(_move(facts, meeting) for meeting in meetings)
+    leaves = [
+        leaf
+        for s in attribute.stores
+        for v in facts.values.of(s)
+        for leaf in facts.contents.leaves(v)
+    ]
+    given = [value for leaf in leaves for value in facts.usage.from_callers(leaf)]
+    if not all(value.kind in TENSORS or value.is_none for value in given):
+        raise Decline("it is not always a tensor")
+    is_placed = any(tensors.is_placed(facts, leaf) for leaf in made)
+    if is_placed and any(isinstance(tree.parent(each.node), ast.Subscript) for each in meetings):
+        raise Decline("a buffer would change other uses, and its index may be on the host")
+    moves = tuple(
+        _move(facts, each, use) for use, found in uses.items() for each in found if each in meetings
+    )
     return Fix(f"move `{attribute.name}` where it is used", moves)
-
-
-def _is_changed_in_place(node: ast.expr) -> bool:
-    outer = tree.parent(node)
-    while isinstance(outer, ast.Subscript | ast.Attribute) and outer.value is node:
-        if isinstance(outer, ast.Attribute) and outer.attr.endswith("_"):
-            return True
-        node, outer = outer, tree.parent(outer)
-    return tree.is_store(node)
 
 
 def suits_a_buffer(
@@ -187,27 +217,36 @@ def suits_a_buffer(
         or any(facts.usage.outside(cls, attribute.name))
     ):
         return False
-    later = [read for read in attribute.reads if not reach.is_constructor(scope_of(read))]
-    encounters = [each for read in later for each in uses.get(read) or facts.devices.follow(read)]
-    if any(each.outcome is Outcome.OTHER for each in encounters):
-        return False
-    if any(each.outcome is Outcome.MEETS and _mixes_with_host(facts, each) for each in encounters):
-        return False
-    if any(
-        _is_moved_afterwards(facts, each.node)
-        for each in encounters
-        if each.outcome is Outcome.MEETS
-    ):
-        return False
-    if any(_CHOSEN_DTYPE.search(tree.last_name(node)) for node in sources):
-        return False
-    return not may_be_built_on_meta(facts, attribute)
+    later = [read for read in attribute.reads if not _is_before_any_move(facts, read)]
+    encounters = [each for read in later for each in uses.get(read) or facts.flow.follow(read)]
+    meetings = [each for each in encounters if each.outcome is Outcome.MEETS]
+    around = sources.union(*(variables.sources(tree.statement_of(each.node)) for each in meetings))
+    return not (
+        any(each.outcome is Outcome.OTHER for each in encounters)
+        or any(_mixes_with_host(facts, each) for each in encounters)
+        or any(_is_moved_afterwards(facts, each.node) for each in meetings)
+        or any(_CHOSEN_DTYPE.search(tree.last_name(node)) for node in around)
+        or any(tree.last_name(node) == "dtype" for node in around - sources)
+        or may_be_built_on_meta(facts, attribute)
+    )
+
+
+def _is_before_any_move(facts: Facts, read: ast.Attribute) -> bool:
+    scope = scope_of(read)
+    moves = [call for call in scope.index.calls if own_name(call.func) in ("to", "cuda")]
+    return facts.reach.is_constructor(scope) and all(
+        tree.start(m) > tree.start(read) for m in moves
+    )
 
 
 def _is_moved_afterwards(facts: Facts, node: ast.expr) -> bool:
     """Then the input may arrive on the host and meet the tensor there."""
     moves = [call for call in scope_of(node).index.calls if facts.devices.is_move(call)]
-    return any(node in variables.sources(call.func) for call in moves)
+    result = tree.call_taking(node) or tree.parent(node)
+    onward = facts.flow.follow(result) if isinstance(result, ast.expr) else []
+    return any(node in variables.sources(call.func) for call in moves) or any(
+        each.outcome is Outcome.MOVED for each in onward
+    )
 
 
 def _mixes_with_host(facts: Facts, meeting: Encounter) -> bool:
@@ -238,8 +277,13 @@ def _register(attribute: Attribute, store: ast.Attribute) -> Edit:
     return edits.replace_statement(tree.statement_of(store), template, value)
 
 
-def _move(facts: Facts, meeting: Encounter) -> Edit:
-    node = meeting.node
+def _move(facts: Facts, meeting: Encounter, use: ast.expr) -> Edit:
+    """Move the tensor itself, or else the result of the host arithmetic that it goes through."""
+    is_direct = scope_of(use) is scope_of(meeting.node) and tree.is_inside(use, meeting.node)
+    is_combined = any(isinstance(node, ast.BinOp) for node in ast.walk(meeting.node))
+    node = (
+        use if is_direct and is_combined and not _mixes_with_host(facts, meeting) else meeting.node
+    )
     if file_of(node) is not facts.file:
         raise Decline(f"it meets the input at {where(node)}, in another file")
     partner = facts.devices.plain_name_in(meeting.partner) if meeting.partner else None

@@ -43,7 +43,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from dpfix.analysis import tree, variables
+from dpfix.analysis import torchlib, tree, variables
 from dpfix.analysis.attributes import Attribute
 from dpfix.analysis.contents import addition
 from dpfix.analysis.facts import Facts
@@ -95,6 +95,8 @@ def _uses_unmoved(facts: Facts, read: ast.expr) -> bool:
     is_joined = call and tree.last_name(call) in ("cat", "stack", "sum")
     is_popped = tree.last_name(tree.method_call_on(read) or read) in ("pop", "setdefault")
     elements = facts.ownership.taken_from(read)
+    if any(map(facts.flow.is_rebound_moved, elements)):
+        return False
     return bool(is_joined or is_popped) or any(
         not facts.devices.move_of(e)
         for e in elements
@@ -108,8 +110,8 @@ def _is_tested(node: ast.expr) -> bool:
 
 def check_hooks(facts: Facts, scope: Scope) -> Iterator[Hazard]:
     cls = scope.owner
-    for call in scope.index.calls if cls and facts.classes.is_module(cls) else []:
-        is_hook = tree.last_name(call) in ("register_forward_hook", "register_forward_pre_hook")
+    for call in scope.index.calls if cls else []:
+        is_hook = tree.last_name(call) in torchlib.REGISTERS_HOOK
         if not (is_hook and call.args and cls):
             continue
         for write in (w for hook in facts.values.of(call.args[0]) for w in _writes(facts, hook)):
@@ -117,7 +119,7 @@ def check_hooks(facts: Facts, scope: Scope) -> Iterator[Hazard]:
             if file_of(write) is facts.file and _is_read_back(facts, cls, name, write, call):
                 yield Hazard(
                     [write],
-                    f"this hook stays bound to the original module and writes `{name}` there, "
+                    f"this hook writes `{name}` on the original, or on an object that all share, "
                     "where a replica finds nothing, or what another replica wrote",
                     "return the activation from the layer, or store it in a dict under its device",
                     _REASON,
@@ -147,6 +149,12 @@ def _is_read_back(
     facts: Facts, cls: Class, name: str, write: ast.expr, registration: ast.Call
 ) -> bool:
     reads = facts.reach.reads(facts.attribute(cls, name)) if name else []
+    if name and not facts.classes.is_module(cls):  # A hook object, which the model keeps.
+        reads = [
+            node
+            for node in facts.usage.outside(cls, name)
+            if tree.is_load(node) and facts.reach.runs(node)
+        ]
     # A hook that the replica itself registers is bound to that replica.
     return not facts.reach.runs(registration) and any(read is not write for read in reads)
 

@@ -40,7 +40,7 @@ class _MembersByName:
         if type(value) in (list, tuple, set):
             return type(value)(self._swap(item, copies) for item in value)
         if isinstance(value, dict):
-            return {key: self._swap(item, copies) for key, item in value.items()}
+            return type(value)((key, self._swap(item, copies)) for key, item in value.items())
         owner = id(getattr(getattr(value, "__self__", None), "_modules", value))
         if owner != id(value) and owner in copies:
             return value.__func__.__get__(copies[owner])

@@ -1,4 +1,4 @@
-"""Lambdas over self in a list."""
+"""Lambdas over self in a list become methods."""
 import torch
 from torch import nn
 

@@ -1,6 +1,7 @@
-"""The update would land on copies."""
+"""A decorator of forward looks the device up."""
+
 import torch
-from torch import nn
+import torch.nn as nn
 
 
 def _replica_parameters(module):
@@ -16,15 +17,21 @@ def _replica_parameters(module):
                 yield parameter
 
 
+def to_dev(f):
+    def w(self, x):
+        return f(self, x.to(next(_replica_parameters(self)).device))
+
+    return w
+
+
 class Net(nn.Module):
     def __init__(self):
         super().__init__()
-        self.fast, self.slow = nn.Linear(4, 4), nn.Linear(4, 4)
+        self.fc = nn.Linear(4, 4)
 
+    @to_dev
     def forward(self, x):
-        for fast, slow in zip(_replica_parameters(self.fast), self.slow.parameters()):
-            slow.data = 0.5 * slow.data + 0.5 * fast.data
-        return self.fast(x) + self.slow(x)
+        return self.fc(x)
 
 
 def build():

@@ -1,0 +1,33 @@
+"""A free function would initialise the layers again."""
+
+import torch
+import torch.nn as nn
+
+
+def init_weights(net):
+    for m in net.modules():
+        if isinstance(m, nn.Linear):
+            m.weight.data.fill_(0.02)
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.ls = [nn.Linear(4, 4) for _ in range(2)]
+        for l in self.ls:
+            nn.init.eye_(l.weight)
+        init_weights(self)
+
+    def forward(self, x):
+        return self.ls[1](self.ls[0](x))
+
+
+def build():
+    return Net()
+
+
+def inputs():
+    return (torch.randn(4, 4),)
+
+
+ADDS_KEYS = True

@@ -1,0 +1,22 @@
+"""The model would still refuse the input."""
+import torch
+from torch import nn
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.grid = torch.ones(4)
+
+    def forward(self, x):
+        if self.grid.device != x.device:
+            raise TypeError("the grid is on another device")
+        return x + self.grid
+
+
+def build():
+    return Net()
+
+
+def inputs():
+    return (torch.randn(4, 4),)

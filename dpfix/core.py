@@ -9,9 +9,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from dpfix.analysis import tree
+from dpfix.analysis.blocks import parse
 from dpfix.analysis.corpus import Corpus
 from dpfix.analysis.facts import Facts
-from dpfix.analysis.files import File, parse
+from dpfix.analysis.files import File
 from dpfix.findings import Finding, Fix
 from dpfix.rewriting.edits import Decline
 from dpfix.settings import Settings
@@ -27,7 +28,13 @@ class InternalError(Exception):
 
 
 def find(
-    corpus: Corpus, path: Path, text: str, settings: Settings, *, parse_whole: bool
+    corpus: Corpus,
+    path: Path,
+    text: str,
+    settings: Settings,
+    *,
+    parse_whole: bool,
+    will_rewrite: bool = False,
 ) -> list[Finding]:
     """The findings in one file, in order. Raises what `ast.parse` does if the file is broken."""
     if parse_whole or not settings.shortcuts:
@@ -37,7 +44,8 @@ def find(
         file = File(str(path), text, lazy=settings.shortcuts)
         corpus = corpus.including(file)
     findings = list(_examine(Facts(corpus, file, settings)))
-    if file.is_broken or (findings and not parse_whole):
+    is_compiled_next = will_rewrite and any(finding.fix for finding in findings)
+    if file.is_broken or (findings and not parse_whole and not is_compiled_next):
         parse(text)
     return sorted(set(findings), key=lambda f: (f.line, f.column, f.rule, f.message))
 
@@ -114,6 +122,7 @@ def rewrite(
             text = preview(text, fixes)
             _check_compiles(text, original)
         except (SyntaxError, ValueError) as error:
+            parse(original)
             raise InternalError(f"the rewritten code would not compile: {error}") from error
         if refused:
             return text
@@ -123,6 +132,8 @@ def rewrite(
 
 def _find_again(corpus: Corpus, path: Path, text: str, settings: Settings) -> Iterator[Finding]:
     file = File(str(path), text, lazy=settings.shortcuts)
+    reported = {name for name, rule in RULES.items() if not rule.rewrites}
+    settings = replace(settings, disabled=settings.disabled | reported)
     return _examine(Facts(corpus.including(file), file, settings))
 
 

@@ -77,7 +77,10 @@ class Engine:
 
     def _find(self, target: Target, text: str) -> list[Finding]:
         whole = target.named or target.is_notebook or not self._is_large
-        return core.find(self._corpus, Path(target.path), text, self._settings, parse_whole=whole)
+        path, will_rewrite = Path(target.path), self._mode != "check"
+        return core.find(
+            self._corpus, path, text, self._settings, parse_whole=whole, will_rewrite=will_rewrite
+        )
 
     def _rewrite(self, outcome: Outcome, document: Document, accepted: Collection[Fix]) -> Outcome:
         target = outcome.target

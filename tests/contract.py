@@ -129,7 +129,7 @@ def check_contract(
             expected = {name: _attempt(use, old) for name, use in uses.items()}
             # Scripting and pickling can silently drop a `forward` that is set on the instance.
             for name in {"TorchScript", "a new pickle"} & expected.keys():
-                if expected[name] is not FAILED and ".forward" in before.read_text("utf-8"):
+                if expected[name] is not FAILED and _has_own_forward(model):
                     expected[name] = expected["eval mode"]
             if not model.state_dict() or adds_keys:  # .cuda() moved nothing, and now it does.
                 expected["one GPU, inputs on the host"] = FAILED
@@ -213,6 +213,10 @@ _USES: dict[str, Callable] = {
     "a deep copy": lambda module: _run(module, copy.deepcopy(build(module))),
     "a new pickle": lambda module: _run(module, _unpickle(_pickle(build(module)))),
 }
+
+
+def _has_own_forward(model: nn.Module) -> bool:
+    return any("forward" in vars(module) for module in model.modules())
 
 
 def _has_modes(module) -> bool:

@@ -36,7 +36,12 @@ class Attribute:
     @cached_property
     def own_stores(self) -> list[ast.Attribute]:
         """The assignments in this class itself."""
-        return [node for node in self.cls.own_attributes(self.name) if is_assignment(node)]
+        return [node for node in self.cls.own_targets(self.name) if is_assignment(node)]
+
+    @cached_property
+    def final_stores(self) -> list[ast.Attribute]:
+        """Those that no later one replaces."""
+        return survivors(self.own_stores)
 
     def _family(self, mentioning: str) -> list[Class]:
         if self.name.startswith("__") and not self.name.endswith("__"):

@@ -6,7 +6,7 @@ import ast
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from dpfix.analysis.corpus import Corpus
 from dpfix.analysis.files import File
@@ -29,6 +29,7 @@ class Hierarchy:
         self._known_in_laws: dict[tuple[Class, File | None], list[Class]] = {}
         self._heir_names: dict[tuple[str, File | None], set[str]] = {}
         self._torch_names: dict[File, set[str]] = {}
+        self._is_wide: dict[str, bool] = {}
         self._modules: dict[Class, bool] = {}
 
     def bases(self, cls: Class) -> list[Class | str]:
@@ -70,7 +71,11 @@ class Hierarchy:
         ]
 
     def descendants(
-        self, cls: Class, mentioning: str = "", within: File | None = None
+        self,
+        cls: Class,
+        mentioning: str = "",
+        within: File | None = None,
+        where: Callable[[File], bool] = bool,
     ) -> Iterator[Class]:
         """The subclasses at any depth whose text holds a word. Only their files are resolved."""
         heirs = self._heirs_by_name(cls.name, within)
@@ -78,7 +83,7 @@ class Hierarchy:
         if len(heirs) > _MANY_FILES and mentioning.startswith("self."):
             files = filter(self._corpus.reaching_through_self(mentioning[5:]).__contains__, heirs)
         for file in files:
-            for offset in heirs[file] if mentioning in file.text else ():
+            for offset in heirs[file] if mentioning in file.text and where(file) else ():
                 block = file.block_at(offset)
                 is_mentioned = file.text.find(mentioning, block.start, block.end) >= 0
                 if is_mentioned and (heir := self._heir(cls, file, offset)):
@@ -139,7 +144,15 @@ class Hierarchy:
         return self._known_in_laws[cls, within]
 
     def is_widely_inherited(self, cls: Class) -> bool:
-        return len(self._heirs_by_name(cls.name, None)) > _MANY_FILES
+        if cls.name not in self._is_wide:
+            pending, files = [cls.name], set()
+            for file, heir, _ in (entry for base in pending for entry in self._corpus.heirs(base)):
+                files.add(file)
+                if len(files) > _MANY_FILES:
+                    break
+                pending += [heir] * (heir not in pending)
+            self._is_wide[cls.name] = len(files) > _MANY_FILES
+        return self._is_wide[cls.name]
 
     def are_related(self, one: Class, other: Class) -> bool:
         return one in self.lineage(other) or other in self.lineage(one)

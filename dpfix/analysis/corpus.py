@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+import abc
+import builtins
+import collections
 import copy
+import enum
 import os
 import re
+import typing
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cached_property
@@ -15,6 +20,21 @@ from dpfix.analysis.files import File
 
 _CLASS = re.compile(r"class (\w+)\s*(?:\[[^\]]*\])?\(([^)]*)")
 _THROUGH_SELF = re.compile(r"self\.(\w+)(?:(?:\[[^\]\n]*\])?\.([\w.]+))?")
+_BARE_CLASS = re.compile(r"\nclass (\w+):")
+_PLAIN_BASES = frozenset(
+    {
+        *dir(builtins),
+        *dir(abc),
+        *dir(collections),
+        *dir(enum),
+        *dir(typing),
+        "abc",
+        "enum",
+        "typing",
+        "total",
+        "metaclass",
+    }
+)
 _RENAMED = re.compile(r"(\w+) as $")
 _WORD = re.compile(r"\w+")
 
@@ -124,6 +144,33 @@ class Corpus:
     @cached_property
     def _heirs(self) -> dict[str, list[tuple[File, str, int]]]:
         return _index_heirs(self.load())
+
+    def may_be_module(self, name: str) -> bool:
+        """False where the names of bases show that no class of this name is or serves a Module."""
+        is_known = self._replacement is None or self.has(self._replacement.path)
+        return not is_known or name not in self._original._plain_classes
+
+    @cached_property
+    def _plain_classes(self) -> set[str]:
+        bases = defaultdict(set)
+        for base, heirs in self._heirs.items():
+            for _, heir, _ in heirs:
+                bases[heir].add(base)
+        defined = {
+            name for file in self.load() for name in _BARE_CLASS.findall(file.text)
+        } | bases.keys()
+        suspects = [
+            base for base in self._heirs if base not in defined and base not in _PLAIN_BASES
+        ]
+        seen = set(suspects)
+        for name in suspects:  # Down from every unknown base...
+            heirs = {heir for _, heir, _ in self._heirs.get(name, ())} - seen
+            seen |= heirs
+            suspects += heirs
+        for name in suspects:  # ...and up again, to the mixins.
+            suspects += bases[name] - seen
+            seen |= bases[name]
+        return defined - seen
 
     @cached_property
     def roots(self) -> list[str]:

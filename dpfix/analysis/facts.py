@@ -48,8 +48,8 @@ class Facts:
         self.weights = Weights(self)
         self._attributes: dict[tuple[Class, str, bool], Attribute] = {}
 
-    def afresh(self) -> Facts:
-        return Facts(self.corpus, self.file, self.settings)
+    def afresh(self, file: File) -> Facts:
+        return Facts(self.corpus, file, self.settings)
 
     def attribute(self, cls: Class, name: str, *, quick: bool = False) -> Attribute:
         """`quick` leaves out the subclasses in other files where there are hundreds of them."""
@@ -71,12 +71,12 @@ class Facts:
         if not self.settings.shortcuts:
             yield self.file.scope, None
             return
-        for block, names in screen.suspects(self.file):
+        for block, names in screen.suspects(self.file, self.corpus.may_be_module):
             if block.cls:
                 yield block.cls, names
             else:
-                block.statements  # noqa: B018
-                for definition in self.file.scope.definitions[:]:
+                block.load()
+                for definition in self.file.scope.index.definitions[:]:
                     if block.start <= self.file.span(definition).start < block.end:
                         yield scope_for(definition), None
 

@@ -1,117 +1,44 @@
-"""A source file, cut into top-level blocks that are parsed only when a question needs them."""
+"""A source file: its text, positions in it, and the scopes at those positions."""
 
 from __future__ import annotations
 
 import ast
 import re
-import warnings
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, count
+from operator import add
 from typing import Any
 
-from dpfix.analysis.scopes import Class, ModuleScope, Scope
+from dpfix.analysis.blocks import PARSE_ERRORS, Block, parse
+from dpfix.analysis.scopes import ModuleScope, Scope
 from dpfix.findings import Span
 
-_BLOCK_START = re.compile(
-    r"\n(?=[^\s#)\]}\"'])(?!(?:else|elif|except|finally)\b)"
-    r"(?:(class|def|async def)[ \t]+(\w+))?"
-)
 _IMPORTED = re.compile(r"import (\([^)]*|(?:[^\n\\]+|\\\n)*)")
-_CLASS_HEADER = re.compile(r"^class[^:]*:", re.MULTILINE)
-
-
-def parse(text: str) -> ast.Module:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        return ast.parse(text)
-
-
-class Block:
-    """One top-level statement, with the comments that follow it."""
-
-    def __init__(self, file: File, start: int, end: int, keyword: str | None, name: str | None):
-        self.file, self.start, self.end, self.keyword, self.name = file, start, end, keyword, name
-
-    @property
-    def text(self) -> str:
-        return self.file.text[self.start : self.end]
-
-    @cached_property
-    def statements(self) -> list[ast.stmt]:
-        file = self.file
-        above = file.line_at(self.start) - 1
-        try:
-            body = parse("\n" * above + self.text).body
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            # Either the cut fell inside a statement or the file is broken: the whole file tells.
-            last = file.line_at(self.end - 1)
-            body = [s for s in file.whole if s.lineno <= last and (s.end_lineno or 0) > above]
-        file.scope.adopt(body)
-        return body
-
-    @cached_property
-    def cls(self) -> Class | None:
-        """The class that this block defines, known from its header without parsing its body."""
-        if self.keyword != "class":
-            return None
-        header = _CLASS_HEADER.search(self.file.text, self.start, self.end)
-        try:
-            node = parse(f"{header and header[0]} pass").body[0]
-        except SyntaxError:
-            node = next((s for s in self.statements if isinstance(s, ast.ClassDef)), ast.Pass())
-        if isinstance(node, ast.ClassDef) and node.name == self.name:
-            return Class(node, self.file.scope, self)
-        return None
 
 
 class File:
     def __init__(self, path: str, text: str, *, lazy: bool = True) -> None:
-        self.path, self.text, self._lazy = path, text, lazy
+        self.path, self.text, self.is_lazy = path, text, lazy
         self.is_broken = False
         self._words: dict[str, bool] = {}
 
     @cached_property
     def scope(self) -> ModuleScope:
-        return ModuleScope(self)
+        return ModuleScope(self, ast.Module([], []))
 
     @cached_property
     def whole(self) -> list[ast.stmt]:
         try:
             return parse(self.text).body
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
+        except PARSE_ERRORS:
             self.is_broken = True
             return []
 
-    @cached_property
+    @property
     def blocks(self) -> list[Block]:
-        text = self.text
-        if not self._lazy:
-            return [Block(self, 0, len(text), None, None)]
-        blocks = []
-        begin, scanned, keyword, name = 0, 0, None, None
-        quotes = [q for q in ('"""', "'''") if q in text]
-        inside = ""
-        for match in _BLOCK_START.finditer("\n" + text):
-            here = match.start()
-            for quote in quotes:
-                if inside in ("", quote) and text.count(quote, scanned, here) % 2:
-                    inside = "" if inside else quote
-            scanned = here
-            if inside:
-                continue
-            if here and (keyword or text[begin] != "@"):
-                blocks.append(Block(self, begin, here, keyword, name))
-                begin = here
-            keyword, name = match.groups()
-        if inside:
-            return [Block(self, 0, len(text), None, None)]
-        return [*blocks, Block(self, begin, len(text), keyword, name)]
-
-    @cached_property
-    def _block_starts(self) -> list[int]:
-        return [block.start for block in self.blocks]
+        return self.scope.outline.blocks
 
     @cached_property
     def imported(self) -> str:
@@ -130,14 +57,16 @@ class File:
         return self._words[word]
 
     def block_at(self, offset: int) -> Block:
-        return self.blocks[bisect_right(self._block_starts, offset) - 1]
+        return self.scope.outline.at(offset)
 
     @cached_property
     def _line_starts(self) -> list[int]:
-        return [0, *accumulate(len(line) + 1 for line in self.text.split("\n"))]
+        return [0, *map(add, accumulate(map(len, self.text.split("\n"))), count(1))]
 
     def line_at(self, offset: int) -> int:
-        return self.text.count("\n", 0, offset) + 1
+        if offset < 10_000:  # Imports are often all that is needed of a file.
+            return self.text.count("\n", 0, offset) + 1
+        return bisect_right(self._line_starts, offset)
 
     def line_start(self, line: int) -> int:
         return min(self._line_starts[line - 1], len(self.text))
@@ -161,7 +90,6 @@ class File:
 
     def scope_at(self, offset: int) -> Scope:
         """The innermost function, class or module around a position."""
-        self.block_at(offset).statements  # noqa: B018
         scope: Scope = self.scope
         while inner := scope.inner_at(offset):
             scope = inner
@@ -169,14 +97,17 @@ class File:
 
     def scopes(self) -> Iterator[Scope]:
         """Every scope in the file, which parses all of it."""
-        for block in self.blocks:
-            block.statements  # noqa: B018
         return self.scope.walk()
+
+    def _is_code(self, offset: int) -> bool:
+        """False in a comment line or a doctest example."""
+        line = self.text[self.text.rfind("\n", 0, offset) + 1 : offset]
+        return not line.lstrip().startswith(("#", ">>>", "... "))
 
     def scopes_at(self, offsets: Iterable[int]) -> Iterator[Scope]:
         """The scopes around some positions, each once, parsing only their blocks."""
         seen = set()
-        for scope in map(self.scope_at, offsets):
+        for scope in map(self.scope_at, filter(self._is_code, offsets)):
             if scope not in seen:
                 seen.add(scope)
                 yield scope

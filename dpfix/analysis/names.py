@@ -48,7 +48,7 @@ class Names:
 
     def imported(self, file: File, name: str) -> Referent:
         """What a file imports under a name, whatever else it binds to that name."""
-        blocks = file.scope.blocks_binding(name)
+        blocks = file.scope.outline.binding(name)
         if all(block.name for block in blocks):
             return None
         return self._first([b for b in file.scope.bindings(name) if isinstance(b, ast.alias)])
@@ -61,7 +61,7 @@ class Names:
         return self._globals[key]
 
     def _lookup(self, file: File, name: str) -> Referent:
-        blocks = file.scope.blocks_binding(name)
+        blocks = file.scope.outline.binding(name)
         if blocks and blocks[0].cls:
             return blocks[0].cls
         if bindings := file.scope.bindings(name):

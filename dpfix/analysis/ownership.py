@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from dpfix.analysis import torchlib, tree, variables
-from dpfix.analysis.attributes import Attribute, is_assignment, survivors
+from dpfix.analysis.attributes import Attribute, is_assignment
 from dpfix.analysis.registry import Registry
 from dpfix.analysis.scopes import Class, file_of, scope_of
 from dpfix.analysis.value import Kind, Value, has, only, unique
@@ -52,7 +52,7 @@ class Ownership:
 
     def _find_holdings(self, attribute: Attribute) -> Iterator[Holding]:
         facts = self._facts
-        for store in survivors(attribute.own_stores):
+        for store in attribute.final_stores:
             containers = [v for v in facts.values.of(store) if self._may_be_container(v)]
             if not containers:
                 continue
@@ -229,6 +229,8 @@ class Ownership:
             if is_known or (leaf.kind is Kind.UNKNOWN and is_called and self._is_child(leaf)):
                 return True
         if leaf.kind not in (Kind.MODULE, Kind.PARAMETER, Kind.UNKNOWN):
+            return False
+        if leaf.kind is Kind.UNKNOWN and not is_called and not cls.registrations:
             return False
         is_part = leaf.part_of and (is_called or leaf.kind is not Kind.UNKNOWN)
         return any(

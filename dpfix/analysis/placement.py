@@ -21,8 +21,10 @@ _NUMBERED = [
     for pattern in (r"cuda(?::|\(\s*[^)\s]|[\"'],)", r"\.to\(\s*\d", r"device\s*[=(]\s*\d")
 ]
 _ASSIGNED = re.compile(r"(\w+)\s*(?::[^=\n]+)?=")
-_OF_SOMETHING = re.compile(r"device(?<=[.\"']device)\b")
-_LAST_WORD = re.compile(r"(\w+)(?:\.|\[.)$")
+_OF_SOMETHING = [
+    re.compile(rf"{start}\s*(?:\w+\.)*(\w+)(?:\.|\[.)device\b")
+    for start in (r"\.to\(", r"device ?=", r"\.cuda\(")
+]
 _SETTINGS = re.compile(r"_?(args|opts?|options|cfg|conf|config|hparams|settings|params)")
 _HOST_SIDE = re.compile(r"(?i)offload|out|stor|cpu|host|cache|save")
 _DEVICE_WORD = re.compile(r"(?i)device|(^|_)dev$|gpu")
@@ -31,6 +33,8 @@ _DEVICE_WORD = re.compile(r"(?i)device|(^|_)dev$|gpu")
 def gpu_cues(file: File) -> Iterator[int]:
     """Where a numbered GPU is written, or a global that may hold one is used."""
     text = file.text
+    if "torch" not in text and "forward" not in text:
+        return
     offsets = [match.start() for pattern in _NUMBERED for match in pattern.finditer(text)]
     yield from offsets
     names = set()
@@ -52,10 +56,10 @@ def gpu_cues(file: File) -> Iterator[int]:
         )
     for name in sorted(names):
         yield from (match.start() for match in re.finditer(rf"{name}\b(?<!\w{name})", text))
-    modules = set(file.imported.replace(",", " ").split()) - {"torch"}
-    for match in _OF_SOMETHING.finditer(text):
-        owner = _LAST_WORD.search(text, max(match.start() - 40, 0), match.start())
-        if owner and (owner[1] in modules or _SETTINGS.fullmatch(owner[1])):
+    modules = None
+    for match in (match for pattern in _OF_SOMETHING for match in pattern.finditer(text)):
+        modules = modules or set(file.imported.replace(",", " ").split()) - {"torch"}
+        if match[1] in modules or _SETTINGS.fullmatch(match[1]):
             yield match.start()
 
 

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, TypeGuard
 
-from dpfix.analysis import torchlib, tree, variables
+from dpfix.analysis import screen, torchlib, tree, variables
 from dpfix.analysis.attributes import Attribute
 from dpfix.analysis.scopes import (
     Class,
@@ -31,13 +31,13 @@ _FAR_SEARCHES = 6
 class Reach:
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
-        self._entries = {"forward", "__call__", *facts.settings.entry}
+        self.entries = {"forward", "__call__", *facts.settings.entry}
         self._known: dict[tuple[Scope, int], bool] = {}
         self._open: set[ast.AST] = set()
 
     def is_entry(self, scope: Scope) -> bool:
         return (
-            scope.name in self._entries
+            scope.name in self.entries
             and isinstance(scope, Function)
             and isinstance(scope.outer, Class)
             and scope.receiver is not None
@@ -93,9 +93,7 @@ class Reach:
     def _may_be_called(self, scope: Scope) -> TypeGuard[Function]:
         if not (isinstance(scope, Function) and isinstance(scope.outer, Class)):
             return isinstance(scope, Function)
-        return not (
-            scope.name in self._entries or _is_setup(scope.name) or _is_above_forward(scope)
-        )
+        return not (scope.name in self.entries or _is_setup(scope.name) or _is_above_forward(scope))
 
     def _callers(self, mentions: Iterator[ast.expr]) -> Iterator[Scope | None]:
         """The scopes that may call a function. None stands for `forward` or a hook."""
@@ -105,7 +103,7 @@ class Reach:
                 yield scope_for(outer)
             yield None if is_hook(mention) else scope_of(mention)
             if not tree.call_of(mention) or tree.enclosing(mention, ast.Lambda):
-                if any(tree.last_name(t) in self._entries for t in _statement_targets(mention)):
+                if any(tree.last_name(t) in self.entries for t in _statement_targets(mention)):
                     yield None
                 yield from map(scope_of, self._readers(mention))
 
@@ -120,13 +118,26 @@ class Reach:
 
     def all_reads(self, attribute: Attribute) -> Iterator[ast.Attribute]:
         """The reads on a replica by the module itself, and then by its parents."""
-        yield from filter(self.runs, attribute.reads)
+        classes, cls, name = self._facts.classes, attribute.cls, attribute.name
+        yield from filter(self.runs, self._facts.attribute(cls, name, quick=True).reads)
+        if classes.is_widely_inherited(cls):
+            heirs = classes.descendants(
+                cls,
+                f"self.{name}",
+                where=lambda file: (
+                    file is not cls.file and screen.may_run(file.text, name, self.entries)
+                ),
+            )
+            reads = (
+                read for heir in heirs for read in heir.own_attributes(name) if tree.is_load(read)
+            )
+            yield from filter(self.runs, reads)
         for node in self._facts.usage.outside(attribute.cls, attribute.name):
             if tree.is_load(node) and self.runs(node) and self.is_replica(node.value):
                 yield node
 
     def is_read(self, attribute: Attribute) -> bool:
-        return attribute.name in self._entries or any(self.all_reads(attribute))
+        return attribute.name in self.entries or any(self.all_reads(attribute))
 
     def is_constructor(self, scope: Scope) -> bool:
         """Whether a method is `__init__`, or a helper that only constructors call."""

@@ -39,7 +39,7 @@ class Registry:
             if not registration.is_buffer:
                 yield registration.call, values.of(registration.value)
         for name in cls.attribute_names:
-            for store in survivors([n for n in cls.own_attributes(name) if is_assignment(n)]):
+            for store in survivors([n for n in cls.own_targets(name) if is_assignment(n)]):
                 yield store, values.of(store)
         bases = map(torchlib.nn_name, self._facts.classes.outside_bases(cls))
         for name in (

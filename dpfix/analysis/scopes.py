@@ -4,23 +4,24 @@ from __future__ import annotations
 
 import ast
 import re
-from bisect import bisect_right
-from collections import defaultdict
+from bisect import bisect_right, insort
 from collections.abc import Iterator
 from functools import cached_property
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dpfix.analysis import tree
+from dpfix.analysis.blocks import Block, Outline
+from dpfix.analysis.index import Index
 from dpfix.analysis.tree import Def
 
 if TYPE_CHECKING:
-    from dpfix.analysis.files import Block, File
+    from dpfix.analysis.files import File
 
-_NO_NODES = {"ctx", "op", "ops", "id", "attr", "arg", "kind", "type_comment"}
-_WORD = re.compile(r"\w+|\*")
-_PLAIN_ASSIGNMENT = re.compile(r"\w+ = (?:[^\w\s]|\w+[(\"])")
-_FIELDS: dict[type, list[str]] = {ast.Constant: []}
+
+_IS_ASSIGNED = re.compile(
+    r"[ \t]*(?:[-+*/|&%@^<>]*=(?!=)|:.*=)|[,)\]][\w.,\s()\[\]*]*?[\s)\]]=(?!=)"
+)
 
 
 def scope_of(node: Any) -> Scope:
@@ -32,13 +33,8 @@ def scope_for(definition: Any) -> Scope:
     """The scope that a `def` or `class` statement opens."""
     if not hasattr(definition, "_opens"):
         outer = scope_of(definition)
-        if isinstance(definition, ast.ClassDef):
-            block = outer.file.block_at(outer.file.line_start(definition.lineno))
-            top = block.cls if isinstance(outer, ModuleScope) else None
-            opened: Scope = top if top and top.node is definition else Class(definition, outer)
-        else:
-            opened = Function(definition, outer)
-        definition._opens = opened
+        is_class = isinstance(definition, ast.ClassDef)
+        definition._opens = (Class if is_class else Function)(definition, outer)
     return definition._opens  # type: ignore[no-any-return]
 
 
@@ -50,66 +46,31 @@ def code(node: ast.AST) -> str:
     return file_of(node).code(node)
 
 
-class Index:
-    def __init__(self) -> None:
-        self.loads: dict[str, list[ast.Name]] = defaultdict(list)
-        self.bindings: dict[str, list[ast.AST]] = defaultdict(list)
-        self.attributes: dict[str, list[ast.Attribute]] = defaultdict(list)
-        self.calls: list[ast.Call] = []
-        self.returns: list[ast.Return] = []
-        self.definitions: list[Def | ast.ClassDef] = []
-
-    def add(self, scope: Scope, owner: ast.AST, field: str, nodes: list[Any]) -> None:
-        pending: list[tuple[Any, Any, str]] = [(node, owner, field) for node in reversed(nodes)]
-        while pending:
-            node, outer, held_in = pending.pop()
-            node._parent, node._field, node._scope = outer, held_in, scope
-            kind = type(node)
-            if kind is ast.Name:
-                (self.loads if type(node.ctx) is ast.Load else self.bindings)[node.id].append(node)
-                continue
-            fields = _FIELDS.get(kind)
-            if fields is None:
-                fields = _FIELDS[kind] = [f for f in kind._fields[::-1] if f not in _NO_NODES]
-            if kind is ast.Attribute:
-                self.attributes[node.attr].append(node)
-            elif kind is ast.Call:
-                self.calls.append(node)
-            elif kind is ast.arg:
-                self.bindings[node.arg].append(node)
-            elif kind is ast.Return:
-                self.returns.append(node)
-            elif kind is ast.alias:
-                self.bindings[node.asname or node.name.partition(".")[0]].append(node)
-            elif kind in (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef):
-                self.bindings[node.name].append(node)
-                self.definitions.append(node)
-                fields = ["decorator_list"]
-            for name in fields:
-                inner = getattr(node, name)
-                if type(inner) is list:
-                    pending += [(n, node, name) for n in inner[::-1] if isinstance(n, ast.AST)]
-                elif isinstance(inner, ast.AST):
-                    pending.append((inner, node, name))
-
-
 class Scope:
-    file: File
+    """With an outline, its index grows as blocks are parsed."""
+
     outer: Scope | None = None
     name = ""
-    _spans: list[tuple[int, int, ast.AST]] = []  # noqa: RUF012
+
+    def __init__(self, file: File, node: ast.AST) -> None:
+        self.file, self._node, self.index = file, node, Index()
+        self._spans: list[tuple[int, int, ast.AST]] = []
 
     @cached_property
-    def index(self) -> Index:
-        return Index()
+    def outline(self) -> Outline | None:
+        return None
+
+    def adopt(self, statements: list[ast.stmt]) -> None:
+        new = [statement for statement in statements if not hasattr(statement, "_scope")]
+        self.index.add(self, self._node, "body", new)
+
+    def open_class(self, header: ast.ClassDef, block: Block, body: int, indent: str) -> Class:
+        header._opens = Class(header, self, (block, body, indent))  # type: ignore[attr-defined]
+        return header._opens  # type: ignore[attr-defined,no-any-return]
 
     @property
     def text(self) -> str:
         return self.file.text
-
-    @property
-    def definitions(self) -> list[Def | ast.ClassDef]:
-        return self.index.definitions
 
     @property
     def owner(self) -> Class | None:
@@ -117,14 +78,20 @@ class Scope:
         return self.outer.owner if self.outer else None
 
     def bindings(self, name: str) -> list[ast.AST]:
-        return self.index.bindings.get(name, [])
+        if not self.outline:
+            return self.index.bindings.get(name, [])
+        for block in self.outline.binding(name):
+            block.load()
+        return sorted(self.index.bindings.get(name, []), key=tree.start)
 
     def walk(self, mentioning: str = "") -> Iterator[Scope]:
         """This scope and those in it, skipping any whose text lacks a word."""
+        if self.outline:
+            self.outline.load(mentioning)
         yield self
-        if not self.definitions:
+        if not self.index.definitions:
             return
-        spans, text = self._layout(), self.file.text
+        spans, text = self._layout()[:], self.file.text
         at = text.find(mentioning, spans[0][0], spans[-1][1])
         while at >= 0:
             start, end, definition = spans[bisect_right(spans, at, key=itemgetter(1))]
@@ -135,14 +102,15 @@ class Scope:
 
     def inner_at(self, offset: int) -> Scope | None:
         """The function or class, defined directly in this scope, that holds a position."""
+        if self.outline:
+            self.outline.at(offset).load()
         spans = self._layout()
         i = bisect_right(spans, offset, key=itemgetter(1))
         return scope_for(spans[i][2]) if i < len(spans) and spans[i][0] <= offset else None
 
     def _layout(self) -> list[tuple[int, int, ast.AST]]:
-        if len(self._spans) != len(self.definitions):
-            spans = [(*self.file.span(definition), definition) for definition in self.definitions]
-            self._spans = sorted(spans, key=itemgetter(0))
+        for definition in self.index.definitions[len(self._spans) :]:
+            insort(self._spans, (*self.file.span(definition), definition), key=itemgetter(0))
         return self._spans
 
     def loads(self, name: str) -> list[ast.Name]:
@@ -159,49 +127,18 @@ class Scope:
 
 
 class ModuleScope(Scope):
-    """The top level of a file. Its index grows as blocks are parsed."""
-
-    def __init__(self, file: File) -> None:
-        self.file = file
-        self._node = ast.Module([], [])
-
-    def adopt(self, statements: list[ast.stmt]) -> None:
-        new = [statement for statement in statements if not hasattr(statement, "_scope")]
-        self.index.add(self, self._node, "body", new)
-
     @cached_property
-    def _blocks_by_name(self) -> dict[str, list[Block]]:
-        found = defaultdict(list)
-        for block in self.file.blocks:
-            text = "" if block.name else block.text
-            head = text.partition("=")[0] if _PLAIN_ASSIGNMENT.match(text) else text
-            for name in [block.name] if block.name else set(_WORD.findall(head)):
-                found[name].append(block)
-        return found
-
-    def blocks_binding(self, name: str) -> list[Block]:
-        """The definitions of a name, then the other top-level statements that mention it."""
-        return sorted(self._blocks_by_name.get(name, []), key=lambda block: not block.name)
-
-    def bindings(self, name: str) -> list[ast.AST]:
-        for block in self.blocks_binding(name):
-            block.statements  # noqa: B018
-        return sorted(super().bindings(name), key=tree.start)
-
-    def walk(self, mentioning: str = "") -> Iterator[Scope]:
-        for block in self.file.blocks:
-            if self.file.text.find(mentioning, block.start, block.end) >= 0:
-                block.statements  # noqa: B018
-        return super().walk(mentioning)
+    def outline(self) -> Outline:
+        return Outline(self, 0, len(self.file.text), cut=self.file.is_lazy)
 
 
 class Function(Scope):
     outer: Scope
 
     def __init__(self, node: Def, outer: Scope) -> None:
-        self.node, self.outer, self.file, self.name = node, outer, outer.file, node.name
+        super().__init__(outer.file, node)
+        self.node, self.outer, self.name = node, outer, node.name
         self.decorators = [tree.last_name(decorator) for decorator in node.decorator_list]
-        self.index = Index()
         self.index.add(self, node, "args", [node.args])
         self.index.add(self, node, "returns", [node.returns] if node.returns else [])
         self.index.add(self, node, "body", node.body)
@@ -269,32 +206,46 @@ class Registration(NamedTuple):
 class Class(Scope):
     outer: Scope
 
-    def __init__(self, header: ast.ClassDef, outer: Scope, block: Block | None = None) -> None:
-        self.name, self.bases = header.name, header.bases
-        self.outer, self.file = outer, outer.file
-        self._header, self._block = header, block
+    def __init__(
+        self, header: ast.ClassDef, outer: Scope, unparsed: tuple[Block, int, str] | None = None
+    ):
+        """`unparsed` has the class's block, and the offset and indentation of its body."""
+        super().__init__(outer.file, header)
+        self.header, self.name, self.bases, self.outer = header, header.name, header.bases, outer
+        self._unparsed = unparsed
         self._has: dict[str, bool] = {}
+        self._targets: dict[str, list[ast.Attribute]] = {}
         self._own: dict[str, list[ast.Attribute]] = {}
+        if not unparsed:
+            self.adopt(header.body)
 
     @cached_property
+    def outline(self) -> Outline | None:
+        if not self._unparsed:
+            return None
+        block, body, indent = self._unparsed
+        block.load()  # The class takes its place in the module first.
+        return Outline(self, body, block.end, indent)
+
+    @property
     def node(self) -> ast.ClassDef:
-        for statement in self._block.statements if self._block else []:
-            if isinstance(statement, ast.ClassDef) and statement.name == self.name:
-                statement._opens = self  # type: ignore[attr-defined]
-                return statement
-        if self._block:
-            self._header.body = []  # The file does not parse.
-        return self._header
+        """The `class` statement, in its place in the file. Its body may be missing."""
+        if self._unparsed:
+            self._unparsed[0].load()
+        return self.header
+
+    def statements(self) -> Iterator[ast.stmt]:
+        for block in self.outline.blocks if self.outline else ():
+            yield from block.load()
+        yield from self.header.body
 
     @cached_property
-    def index(self) -> Index:
-        index = Index()
-        index.add(self, self.node, "body", self.node.body)
-        return index
+    def method_names(self) -> list[str]:
+        return list(dict.fromkeys(re.findall(r"def (\w+)", self.text)))
 
     @cached_property
     def text(self) -> str:
-        return self._block.text if self._block else self.file.code(self.node)
+        return self._unparsed[0].text if self._unparsed else self.file.code(self.header)
 
     @property
     def owner(self) -> Class:
@@ -324,6 +275,23 @@ class Class(Scope):
             own = [node for node in nodes if self_class(node.value) is self]
             self._own[name] = sorted(own, key=tree.start)
         return self._own[name]
+
+    def own_targets(self, name: str) -> list[ast.Attribute]:
+        """Each `self.name` that is assigned to. Methods that only read it are not parsed."""
+        if name not in self._targets:
+            text, word, offsets = self.text, f".{name}", []
+            base = self._unparsed[0].start if self._unparsed else self.file.span(self.header).start
+            at = text.find(word) if self.has(word) else -1
+            while at >= 0:
+                if _IS_ASSIGNED.match(text, at + len(word)):
+                    offsets.append(base + at)
+                at = text.find(word, at + 1)
+            nodes = [
+                n for s in self.file.scopes_at(offsets) for n in s.index.attributes.get(name, [])
+            ]
+            own = [node for node in nodes if tree.is_store(node) and self_class(node.value) is self]
+            self._targets[name] = sorted(own, key=tree.start)
+        return self._targets[name]
 
     @cached_property
     def attribute_names(self) -> list[str]:

@@ -7,10 +7,12 @@ without it.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import islice
 
-from dpfix.analysis.files import Block, File
+from dpfix.analysis.blocks import Block
+from dpfix.analysis.files import File
 from dpfix.analysis.torchlib import words
 
 NESTED_CLASS = re.compile(r"class (?<=[ \t]class )\w+(?:\(|:\s*\n)")
@@ -18,7 +20,8 @@ NESTED_CLASS = re.compile(r"class (?<=[ \t]class )\w+(?:\(|:\s*\n)")
 # The lookahead drops, inside the regex engine, the bulk of a zoo: settings and torch's own layers.
 _ASSIGNMENT = re.compile(
     r"self\.(\w+)\b(?:"
-    r" = (?!config\.(?!\w*dev|gpu)\w+\n|nn\.[A-Z]\w*\([^()]*\)\n)"
+    r" = (?!config\.(?!\w*dev|gpu)\w+\n|nn\.[A-Z]\w*\([^()]*\)\n"
+    r"|[A-Z]\w*[a-z](?<!Dict)(?<!Tensor)(?<!Variable)\((?![^()]*(?:self|lambda))[^()]*\)\n)"
     r"|(?! = )(?:[ \t]*:[^=\n]+)?[ \t]*(?:[-+*/|&%@]|//|\*\*)?=(?!=)"
     r"|(?:,[\w.,\s]*\)?|\)) = )"
 )
@@ -33,6 +36,11 @@ _TOKEN = re.compile(
 )
 _ARITHMETIC = re.compile(r"[-+*/<>%]|==")
 _DEVICE = re.compile(r"dev|gpu|cuda")
+_IN_PRODUCT = re.compile(r"(?:mm|matmul|einsum)\([^()]*$")
+_OPENED = re.compile(
+    r"\[[^\]]*\](?:[(.\[\]]|\s*(?:#|\n|= ))|\[[^\]]*\[|\.(?:items|values|get|append|extend)\(| \+= "
+)
+_MAX_NAMES = 6
 _EMPTY = re.compile(r"\[\]|\{\}|\b(?:list|dict|set)\(\)")
 _HARMLESS = words("""
     int float bool str len max min sum abs round isinstance hasattr range list tuple set dict
@@ -41,25 +49,67 @@ _HARMLESS = words("""
 _RECEIVER = re.compile(r"def __init__\(\s*(?!self\b)\w")
 
 
-def suspects(file: File) -> Iterator[tuple[Block, set[str] | None]]:
+def suspects(
+    file: File, may_be_module: Callable[[str], bool]
+) -> Iterator[tuple[Block, set[str] | None]]:
     """The blocks worth parsing, each with its suspect attribute names, or None for all."""
     if "self." not in file.text and "def __init__" not in file.text:
         return
     for block in file.blocks:
         if block.keyword != "class" and not NESTED_CLASS.search(file.text, block.start, block.end):
             continue
+        has_forward = file.text.find("def forward", block.start, block.end) >= 0
+        if block.name and block.keyword == "class" and not has_forward:
+            if (
+                file.text.find("self.", block.start, block.end) < 0
+                and file.text.find("__init__", block.start, block.end) < 0
+            ):
+                continue
+            if not may_be_module(block.name) and not NESTED_CLASS.search(
+                file.text, block.start, block.end
+            ):
+                continue
         if _RECEIVER.search(file.text, block.start, block.end):
             yield block, None
         elif names := _ClassText(block.text, file.text).suspect_names():
             yield block, names
 
 
+def may_run(text: str, name: str, entries: set[str]) -> bool:
+    """Whether, going by names alone, an entry method in a file leads to a use of `.name`."""
+    pending, seen = [f".{name}"], {name}
+    for word in islice(pending, _MAX_NAMES):
+        at = text.find(word)
+        while at >= 0:
+            after = text[at + len(word) : at + len(word) + 1]
+            is_use = not (after.isalnum() or after == "_" or text.endswith("def ", 0, at))
+            user = _function_at(text, at) if is_use else name
+            if user in entries:
+                return True
+            if user not in seen and user not in ("", "__init__"):
+                seen.add(user)
+                pending.append(user)
+            at = text.find(word, at + 1)
+    return False
+
+
+def _function_at(text: str, offset: int) -> str:
+    """The name of the last method or top-level function that starts above a position."""
+    while (offset := text.rfind("def ", 0, offset)) > 0:
+        if text.endswith(("\n", "\n    "), 0, offset):
+            return text[offset + 4 : text.find("(", offset)]
+    return "forward" if "\n    def " not in text else ""
+
+
 def is_used_as_matrix(name: str, text: str) -> bool:
     """A cheap sign that a plain argument is a tensor: it is in a matrix product."""
-    if "mm(" not in text and " @ " not in text and "matmul(" not in text and "einsum(" not in text:
-        return False
-    own = rf"self\.{name}\b(?![.(\[])"
-    return bool(re.search(rf"@ {own}|{own} @|(?:mm|matmul|einsum)\([^()]*{own}", text))
+    own, at = f"self.{name}", -1
+    while (at := text.find(own, at + 1)) >= 0:
+        before, after = text[text.rfind("\n", 0, at) : at], text[at + len(own) : at + len(own) + 2]
+        is_argument = after[:1] in ",)" and _IN_PRODUCT.search(before)
+        if is_argument or after == " @" or (before.endswith("@ ") and after[:1] in ",) \n"):
+            return True
+    return False
 
 
 def _end_of(text: str, start: int, marks: str) -> int:
@@ -89,11 +139,21 @@ class _ClassText:
             name, value = match[1], _value_at(text, match.end())
             header = text.rfind("def ", 0, match.start()) + 4
             method = text[header : text.find("(", header)]
-            is_setter = value.isidentifier() and f".{method}(" not in self._file_text
-            is_setup = method == "__init__" or (is_setter and method not in ("forward", "__call__"))
-            if not is_setup or "," in match[0] or self._is_suspect(name, value, 3):
+            is_setter = method not in ("__init__", "forward", "__call__") and self._is_setter(
+                method, header, value
+            )
+            if is_setter and not _DEVICE.search(name):
+                continue  # Nothing is known of its argument.
+            if method != "__init__" or "," in match[0] or self._is_suspect(name, value, 3):
                 self._names.update(filter(None, _OWN.findall(match[0])))
         return self._names
+
+    def _is_setter(self, method: str, header: int, value: str) -> bool:
+        signature = self._text[header : self._text.find("\n", header)]
+        is_argument = (
+            value.isidentifier() and f"(self, {value}" in signature and "[" not in signature
+        )
+        return is_argument and f"self.{method}(" not in self._text
 
     def _is_suspect(self, name: str, value: str, depth: int) -> bool:
         if constructor := _CONSTRUCTOR.match(value):
@@ -193,9 +253,7 @@ class _ClassText:
         while at >= 0:
             end = at + len(own)
             line = text[text.rfind("\n", 0, at) + 1 : at]
-            is_opened = text.startswith(
-                ("[", ".items(", ".values(", ".get(", ".append(", ".extend(", " += "), end
-            )
+            is_opened = _OPENED.match(text, end)
             is_walked = "for " in line or line.endswith(("(*", " *", "zip(")) or "zip(" in line
             if is_opened or (
                 is_walked

@@ -9,7 +9,7 @@ from copy import copy
 from itertools import tee
 from typing import TYPE_CHECKING
 
-from dpfix.analysis import torchlib, tree, variables
+from dpfix.analysis import screen, torchlib, tree, variables
 from dpfix.analysis.files import File
 from dpfix.analysis.scopes import Class, Function, Scope, is_self, scope_of
 from dpfix.analysis.spelling import may_spell
@@ -50,7 +50,7 @@ class Usage:
         """
         known = self._facts.corpus.cache.setdefault("references", {})
         if (target, find) not in known:
-            known[target, find] = tee(find(self._facts.afresh().usage, target), 1)[0]
+            known[target, find] = tee(find(self._facts.afresh(target.file).usage, target), 1)[0]
         return copy(known[target, find])  # type: ignore[no-any-return]
 
     def _find_near(self, target: Function | Class) -> Iterator[ast.expr]:
@@ -74,10 +74,17 @@ class Usage:
                 for member in classes.family(cls, f"self.{target.name}")
                 if member not in near
             )
+            files = self._files_for(cls, target.name)[1:]
             if classes.is_widely_inherited(cls):
-                family = (m for m in family if not _only_constructor_calls(m.text, target.name))
+                # There are too many users to parse, so the text must show a way from `forward`.
+                entries, name = self._facts.reach.entries, target.name
+                files = [file for file in files if screen.may_run(file.text, name, entries)]
+                heirs = classes.descendants(
+                    cls, f"self.{name}", where=lambda file: screen.may_run(file.text, name, entries)
+                )
+                family = (member for member in heirs if member not in near)
             yield from self._through_self(target, cls, family)
-            yield from self._through_others(target, cls, self._files_for(cls, target.name)[1:])
+            yield from self._through_others(target, cls, files)
         elif not isinstance(cls, Function):
             files = self._facts.corpus.importers(target.file, [target.name])
             yield from self._by_name(target, files[1:])
@@ -252,13 +259,6 @@ class Usage:
 def _is_of_any_class(value: Value) -> bool:
     is_generic = value.ref in (None, "torch.nn.Module") or (value.depth and value.dotted)
     return value.kind in (Kind.UNKNOWN, Kind.MODULE) and bool(is_generic)
-
-
-def _only_constructor_calls(text: str, name: str) -> bool:
-    return all(
-        match[1] and text.startswith("def __init__", text.rfind("def ", 0, match.start()))
-        for match in re.finditer(rf"self\.{name}\b(\(?)", text)
-    )
 
 
 def _scopes_with(files: list[File], text: str, followed_by: str) -> Iterator[Scope]:

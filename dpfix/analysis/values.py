@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from dpfix.analysis import torchlib, tree, variables
@@ -267,7 +267,7 @@ class Values:
     def _assigned_in(self, classes: Iterable[Class], node: ast.Attribute) -> list[Value]:
         name, found = node.attr, []
         for member in classes:
-            stores = [store for store in member.own_attributes(name) if is_assignment(store)]
+            stores = [store for store in member.own_targets(name) if is_assignment(store)]
             here = [store for store in stores if scope_of(store) is scope_of(node)]
             current = variables.latest(here, node) if is_self(node.value) else []
             if current and variables.is_always_set(here, node):
@@ -320,9 +320,9 @@ class Values:
         methods = [
             method
             for member in lineage
-            for definition in member.definitions
-            if any(may_spell(spelling, definition.name, cls) for spelling in spellings)
-            and (method := member.method(definition.name))
+            for name in member.method_names
+            if any(may_spell(spelling, name, cls) for spelling in spellings)
+            and (method := member.method(name))
             and method.receiver
             and not method.is_property
         ]
@@ -395,9 +395,16 @@ class Values:
             found = self.annotated(function.node.returns, call) or found
         return found or [Value(Kind.UNKNOWN, call)]
 
-    def returned(self, function: Function) -> Iterator[Value]:
-        for statement in function.index.returns:
-            yield from self.of(statement.value) if statement.value else []
+    def returned(self, function: Function) -> list[Value]:
+        """What a function in another file returns is worked out once, from a clean slate."""
+        if function.file is self._facts.file:
+            results = filter(None, (statement.value for statement in function.index.returns))
+            return [value for result in results for value in self.of(result)]
+        known = self._facts.corpus.cache.setdefault("returned", {})
+        if function not in known:
+            known[function] = []  # A cycle adds nothing.
+            known[function] = self._facts.afresh(function.file).values.returned(function)
+        return known[function]  # type: ignore[no-any-return]
 
 
 def _union_members(annotation: ast.expr) -> list[ast.expr]:

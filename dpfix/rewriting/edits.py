@@ -143,9 +143,13 @@ def insert_at_start(function: Function, template: str) -> Edit:
 
 def add_class_attribute(cls: Class, template: str) -> tuple[Edit, ...]:
     """Add a line above the first method, after any class attributes there."""
-    cls.index  # noqa: B018
-    body = _after_docstring(cls.node.body)
-    position = next(i for i, s in enumerate(body) if not isinstance(s, ast.Assign | ast.AnnAssign))
+    body = []
+    for statement in cls.statements():
+        body.append(statement)
+        if not isinstance(statement, ast.Assign | ast.AnnAssign | ast.Expr):
+            break
+    body = _after_docstring(body)
+    position = len(body) - 1
     indent = indent_of(body[position])
     if position:
         return (_lines(cls.file, tree.end(body[position - 1])[0] + 1, template + "\n", indent),)
@@ -193,7 +197,7 @@ def add_import(node: ast.AST, template: str) -> Edit:
         statement
         for block in file.blocks
         if block.start < file.span(user).start and not block.name
-        for statement in block.statements
+        for statement in block.load()
         if isinstance(statement, ast.Import | ast.ImportFrom) and statement.lineno < user.lineno
     ]
     if not imports:

@@ -161,7 +161,7 @@ class Support:
         found: dict[str, str] = {}
         for block in self._file.blocks:
             if not block.name and "import" in block.text:
-                block.statements  # noqa: B018
+                block.load()
         for name, bindings in list(self._file.scope.index.bindings.items()):
             aliases = [binding for binding in bindings if isinstance(binding, ast.alias)]
             tests = [code(test) for alias in aliases for test in tree.conditions(alias)]

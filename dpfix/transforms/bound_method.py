@@ -62,7 +62,7 @@ from dataclasses import replace
 from functools import partial
 
 from dpfix.analysis import tree
-from dpfix.analysis.attributes import Attribute, survivors
+from dpfix.analysis.attributes import Attribute
 from dpfix.analysis.facts import Facts
 from dpfix.analysis.patches import is_removed_afterwards, temporary_stores
 from dpfix.analysis.scopes import function_of
@@ -78,7 +78,7 @@ from dpfix.transforms.rule import Hazard, Rule
 
 
 def check(facts: Facts, attribute: Attribute) -> Iterator[Hazard]:
-    held = {store: _held(facts, attribute, store) for store in survivors(attribute.own_stores)}
+    held = {store: _held(facts, attribute, store) for store in attribute.final_stores}
     stores = [store for store, nodes in held.items() if nodes]
     if stores and tree.last_name(tree.value_of(stores[0]) or stores[0]) not in (
         "MethodType",

@@ -42,7 +42,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from dpfix.analysis import placement, tree, variables
-from dpfix.analysis.attributes import Attribute, survivors
+from dpfix.analysis.attributes import Attribute
 from dpfix.analysis.facts import Facts
 from dpfix.analysis.names import local_definitions
 from dpfix.analysis.scopes import Scope, file_of, function_of, own_name, scope_of
@@ -56,7 +56,7 @@ _ADVICE = "take the device from an input (`x.device`) or from a weight (`self.fc
 
 
 def check_attribute(facts: Facts, attribute: Attribute) -> Iterator[Hazard]:
-    stores = [s for s in survivors(attribute.own_stores) if placement.may_be_pinned(facts, s)]
+    stores = [s for s in attribute.final_stores if placement.may_be_pinned(facts, s)]
     if not stores or attribute.is_managed or any(map(facts.reach.runs, attribute.stores)):
         return
     uses = [

@@ -60,8 +60,8 @@ _SAME_VALUES = (
 
 
 def check(facts: Facts, attribute: Attribute) -> Iterator[Hazard]:
-    own = attribute.cls.own_attributes(attribute.name)
-    writes = [node for node in own if tree.is_store(node) and scope_of(node).name != "__init__"]
+    own = attribute.cls.own_targets(attribute.name)
+    writes = [node for node in own if scope_of(node).name != "__init__"]
     writes = [node for node in writes if _is_lost(facts, attribute, node)]
     if writes and not attribute.is_managed:
         yield Hazard(

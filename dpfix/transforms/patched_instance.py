@@ -128,7 +128,8 @@ def is_run_by_forward(facts: Facts, site: ast.expr, module: ast.expr, name: str)
 
 
 _CUES = matches_of(
-    r"forward(?:(?<=\.forward)[ \t]*(?:[=:,](?!=)|\n|#)|[\"'])",
+    r"\.forward[ \t]*(?:[=:,](?!=)|\n|#)",
+    r"setattr\([^()]*forward",
     "MethodType",
     r"\.__get__\(",
     r"= lambda(?<!\w= lambda)",

@@ -43,7 +43,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from dpfix.analysis import tensors, tree, variables
-from dpfix.analysis.attributes import Attribute, survivors
+from dpfix.analysis.attributes import Attribute
 from dpfix.analysis.contents import addition
 from dpfix.analysis.facts import Facts
 from dpfix.analysis.flow import Encounter, Outcome
@@ -61,7 +61,7 @@ _CHOSEN_DTYPE = re.compile(r"float(32|64)?$|double|Double|from_numpy|complex|pol
 
 
 def check(facts: Facts, attribute: Attribute) -> Iterator[Hazard]:
-    stores = [store for store in survivors(attribute.own_stores) if _tensors(facts, store)]
+    stores = [store for store in attribute.final_stores if _tensors(facts, store)]
     stores = [s for s in stores if not _is_from_itself(s) and not facts.reach.runs_nearby(s)]
     if not stores or attribute.is_managed or attribute.registrations:
         return
@@ -98,7 +98,7 @@ def _is_from_itself(store: ast.Attribute) -> bool:
 def _tensors(facts: Facts, store: ast.Attribute) -> list[Value]:
     leaves = [leaf for value in facts.values.of(store) for leaf in facts.contents.leaves(value)]
     if isinstance(tree.value_of(store), ast.Name) and is_used_as_matrix(
-        store.attr, file_of(store).text
+        store.attr, getattr(scope_of(store).owner, "text", "")
     ):
         leaves += [
             v

@@ -10,7 +10,7 @@ class Net(nn.Module):
 
     def forward(self, x):
         shifts = self.shifts.values()
-        return x + sum(shift for shift in shifts if len(shift)) / len(shifts)
+        return sum(x + shift for shift in shifts if len(shift)) / len(shifts)
 
 
 def build():

@@ -6,7 +6,7 @@ from torch import nn
 class Net(nn.Module):
     def __init__(self):
         super().__init__()
-        self.grid = torch.ones(4)
+        self.grid = torch.ones(4, device="cuda:0")
 
     def forward(self, x):
         if self.grid.device != x.device:

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import ast
-import warnings
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from dpfix.analysis import tree
-from dpfix.analysis.blocks import parse
 from dpfix.analysis.corpus import Corpus
 from dpfix.analysis.facts import Facts
 from dpfix.analysis.files import File
@@ -38,7 +36,7 @@ def find(
 ) -> list[Finding]:
     """The findings in one file, in order. Raises what `ast.parse` does if the file is broken."""
     if parse_whole or not settings.shortcuts:
-        parse(text)
+        ast.parse(text)
     file = corpus.file(str(path))
     if file.text != text or not settings.shortcuts or not corpus.has(file.path):
         file = File(str(path), text, lazy=settings.shortcuts)
@@ -46,7 +44,7 @@ def find(
     findings = list(_examine(Facts(corpus, file, settings)))
     is_compiled_next = will_rewrite and any(finding.fix for finding in findings)
     if file.is_broken or (findings and not parse_whole and not is_compiled_next):
-        parse(text)
+        ast.parse(text)
     return sorted(set(findings), key=lambda f: (f.line, f.column, f.rule, f.message))
 
 
@@ -122,7 +120,7 @@ def rewrite(
             text = preview(text, fixes)
             _check_compiles(text, original)
         except (SyntaxError, ValueError) as error:
-            parse(original)
+            ast.parse(original)
             raise InternalError(f"the rewritten code would not compile: {error}") from error
         if refused:
             return text
@@ -144,12 +142,10 @@ def _check_compiles(text: str, original: str) -> None:
         try:
             _compile(original)
         except SyntaxError:  # A notebook may await, or import from __future__, in any cell.
-            parse(text)
+            ast.parse(text)
         else:
             raise
 
 
 def _compile(text: str) -> None:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        compile(text, "<rewritten>", "exec", dont_inherit=True)
+    compile(text, "<rewritten>", "exec", dont_inherit=True)

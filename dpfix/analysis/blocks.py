@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import re
-import warnings
 from bisect import bisect_right
 from collections import defaultdict
 from functools import cache, cached_property
@@ -20,12 +19,6 @@ _CLASS_HEADER = re.compile(
 )
 _WORD = re.compile(r"\w+|\*")
 _BINDS_ONE_NAME = re.compile(r"\s*(?:(\w+)(?: = |: [^=\n]*= )(?:[^\w\s]|\w+[(\"])|r?[\"'])")
-
-
-def parse(text: str) -> ast.Module:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        return ast.parse(text)
 
 
 @cache
@@ -83,7 +76,7 @@ class Block:
         scope = self._outline.scope
         above = scope.file.line_at(self.start) - 1
         try:
-            body = parse("if 1:" * bool(scope.outer) + "\n" * above + self.text).body
+            body = ast.parse("if 1:" * bool(scope.outer) + "\n" * above + self.text).body
             if not scope.outer:
                 return body
             (wrapper,) = body
@@ -112,7 +105,7 @@ class Block:
         if not header:
             return None
         try:
-            (node,) = parse(scope.file.text[self.start : header.end()] + " pass").body
+            (node,) = ast.parse(scope.file.text[self.start : header.end()] + " pass").body
         except PARSE_ERRORS:
             return None
         if not isinstance(node, ast.ClassDef) or node.name != self.name:
@@ -167,11 +160,11 @@ class Outline:
         return by_name.get(name, []) + [block for block in others if name in block.words]
 
     def load(self, mentioning: str = "") -> None:
-        at = self.scope.file.text.find(mentioning, self._start, self._end)
+        at = self.scope.file.find(mentioning, self._start, self._end)
         while 0 <= at < self._end:
             block = self.at(at)
             block.load()
-            at = self.scope.file.text.find(mentioning, block.end, self._end)
+            at = self.scope.file.find(mentioning, block.end, self._end)
 
 
 def _continues(text: str, at: int) -> bool:

@@ -164,8 +164,11 @@ class Hierarchy:
     def is_module(self, cls: Class) -> bool:
         """Whether instances are Modules. A mixin counts when a Module inherits from it."""
         if cls not in self._modules:
-            self._modules[cls] = self._inherits_module(cls) or any(
-                self._inherits_module(heir) for heir in self.descendants(cls)
+            heirs = self.descendants(
+                cls, where=lambda file: "forward" in file.text or "nn" in file.imported
+            )
+            self._modules[cls] = self._inherits_module(cls) or (
+                self._corpus.may_be_module(cls.name) and any(map(self._inherits_module, heirs))
             )
         return self._modules[cls]
 

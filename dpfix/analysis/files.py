@@ -4,25 +4,28 @@ from __future__ import annotations
 
 import ast
 import re
-from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from array import array
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate, count
 from operator import add
 from typing import Any
 
-from dpfix.analysis.blocks import PARSE_ERRORS, Block, parse
+from dpfix.analysis.blocks import PARSE_ERRORS, Block
 from dpfix.analysis.scopes import ModuleScope, Scope
 from dpfix.findings import Span
 
-_IMPORTED = re.compile(r"import (\([^)]*|(?:[^\n\\]+|\\\n)*)")
+_LAST_WORD = re.compile(r"\w+(?=\W*$)")
+_SEPARATORS = str.maketrans(",.(;", "    ")
+_IMPORTED = re.compile(r"import (?<!>>> import )(\([^)]*|(?:[^\n\\]+|\\\n)*)")
 
 
 class File:
     def __init__(self, path: str, text: str, *, lazy: bool = True) -> None:
         self.path, self.text, self.is_lazy = path, text, lazy
         self.is_broken = False
-        self._words: dict[str, bool] = {}
+        self._scanned = 0
 
     @cached_property
     def scope(self) -> ModuleScope:
@@ -31,7 +34,7 @@ class File:
     @cached_property
     def whole(self) -> list[ast.stmt]:
         try:
-            return parse(self.text).body
+            return ast.parse(self.text).body
         except PARSE_ERRORS:
             self.is_broken = True
             return []
@@ -41,27 +44,53 @@ class File:
         return self.scope.outline.blocks
 
     @cached_property
-    def imported(self) -> str:
-        """What follows the word `import` in each of the file's import statements."""
-        text = self.text
-        found = []
-        for match in _IMPORTED.finditer(text):
-            line = text[text.rfind("\n", 0, match.start()) + 1 : match.start()].lstrip()
-            if not line or line.startswith("from ") or line.endswith(("; ", ": ")):
-                found.append(match[1])
-        return " ".join(found)
+    def imported(self) -> set[str]:
+        """The words that follow `import` anywhere in the file."""
+        return set(" ".join(_IMPORTED.findall(self.text)).translate(_SEPARATORS).split())
+
+    @cached_property
+    def names_asked_for(self) -> set[str]:
+        """The attribute names that a `hasattr` or `getattr` spells out."""
+        return set(re.findall(r"attr\([^\n]*?, *[\"'](\w+)[\"']", self.text))
+
+    def spells(self, name: str) -> bool:
+        return any(self.find(quote + name + quote, 0, len(self.text)) >= 0 for quote in "\"'")
 
     def has_word(self, word: str) -> bool:
-        if word not in self._words:
-            self._words[word] = bool(re.search(rf"{word}\b(?<!\w{word})", self.text))
-        return self._words[word]
+        return self.find(word, 0, len(self.text)) >= 0 and word in self._word_offsets
+
+    def find(self, needle: str, start: int, end: int) -> int:
+        """Like `str.find`, for text with a whole word in it. A much-searched file gets an index."""
+        self._scanned += end - start
+        word = _LAST_WORD.search(needle) if self._scanned > 300 * len(self.text) else None
+        if not word:
+            return self.text.find(needle, start, end)
+        offsets = self._word_offsets.get(word[0], [])
+        for i in range(bisect_left(offsets, start + word.start()), bisect_left(offsets, end)):
+            if self.text.startswith(needle, offsets[i] - word.start(), end):
+                return offsets[i] - word.start()
+        return -1
+
+    def find_all(self, needle: str, start: int = 0, end: int | None = None) -> Iterator[int]:
+        end = len(self.text) if end is None else end
+        while (start := self.find(needle, start, end)) >= 0:
+            yield start
+            start += 1
+
+    @cached_property
+    def _word_offsets(self) -> dict[str, list[int]]:
+        found: dict[str, list[int]] = {}
+        for match in re.finditer(r"\w+", self.text):
+            found.setdefault(match[0], []).append(match.start())
+        return found
 
     def block_at(self, offset: int) -> Block:
         return self.scope.outline.at(offset)
 
     @cached_property
-    def _line_starts(self) -> list[int]:
-        return [0, *map(add, accumulate(map(len, self.text.split("\n"))), count(1))]
+    def _line_starts(self) -> Sequence[int]:
+        lengths = map(len, self.text.split("\n"))
+        return array("L", map(add, accumulate(lengths, initial=0), count()))
 
     def line_at(self, offset: int) -> int:
         if offset < 10_000:  # Imports are often all that is needed of a file.

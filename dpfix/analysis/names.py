@@ -141,12 +141,12 @@ class Names:
 
     def _roots(self, folder: str, level: int) -> Iterator[str]:
         """Where an import is looked for. A package's own folder comes last, as a script's would."""
+        if level:
+            yield os.path.normpath(os.path.join(folder, *[".."] * (level - 1)))
+            return
         above = [folder]
         while (up := os.path.dirname(above[-1])) != above[-1]:
             above.append(up)
-        if level:
-            yield from above[level - 1 : level]
-            return
         packages = [path for path in above if self._corpus.has(os.path.join(path, "__init__.py"))]
         top = above.index(packages[-1]) + 1 if packages else 0
         yield from above[top : top + 3]

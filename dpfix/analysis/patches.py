@@ -25,9 +25,7 @@ def saved_by(store: ast.Attribute) -> ast.Attribute | None:
 def removals(scope: Scope, name: str) -> list[ast.expr]:
     """Each `del m.name`, `delattr(m, "name")` and `vars(m).pop("name")` in a scope."""
     found: list[ast.expr] = [n for n in scope.attributes(name) if isinstance(n.ctx, ast.Del)]
-    for function in (
-        ("delattr", "pop") if f'{name}"' in scope.text or f"{name}'" in scope.text else ()
-    ):
+    for function in ("delattr", "pop") if scope.file.spells(name) else ():
         found += [c for c in scope.calls(function) if name in map(tree.string_of, c.args[:2])]
     return found
 

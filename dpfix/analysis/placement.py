@@ -16,16 +16,18 @@ from dpfix.analysis.value import Kind, has
 if TYPE_CHECKING:
     from dpfix.analysis.facts import Facts
 
-_NUMBERED = [
+_OF = r"\s*(?:\d|(?:\w+\.)*(\w+)(?:\.|\[.)device\b)"
+_DEVICES = [
     re.compile(pattern)
-    for pattern in (r"cuda(?::|\(\s*[^)\s]|[\"'],)", r"\.to\(\s*\d", r"device\s*[=(]\s*\d")
+    for pattern in (
+        rf"cuda(?::|[\"'],|\((?:{_OF}|\s*[^)\s]))",
+        rf"to\((?<=\.to\(){_OF}",
+        rf"vice(?<=device) ?[=(]{_OF}",
+    )
 ]
 _ASSIGNED = re.compile(r"(\w+)\s*(?::[^=\n]+)?=")
-_OF_SOMETHING = [
-    re.compile(rf"{start}\s*(?:\w+\.)*(\w+)(?:\.|\[.)device\b")
-    for start in (r"\.to\(", r"device ?=", r"\.cuda\(")
-]
 _SETTINGS = re.compile(r"_?(args|opts?|options|cfg|conf|config|hparams|settings|params)")
+_IMPORTED_DEVICES = {"device", "DEVICE", "Device", "dev", "default_device", "DEFAULT_DEVICE"}
 _HOST_SIDE = re.compile(r"(?i)offload|out|stor|cpu|host|cache|save")
 _DEVICE_WORD = re.compile(r"(?i)device|(^|_)dev$|gpu")
 
@@ -35,7 +37,8 @@ def gpu_cues(file: File) -> Iterator[int]:
     text = file.text
     if "torch" not in text and "forward" not in text:
         return
-    offsets = [match.start() for pattern in _NUMBERED for match in pattern.finditer(text)]
+    matches = [match for pattern in _DEVICES for match in pattern.finditer(text)]
+    offsets = [match.start() for match in matches if not match[1]]
     yield from offsets
     names = set()
     for offset in offsets:
@@ -44,22 +47,13 @@ def gpu_cues(file: File) -> Iterator[int]:
         names.update(_ASSIGNED.findall(file.block_at(offset).text) if is_global else [])
         names.update(filter(_DEVICE_WORD.search, _ASSIGNED.findall(line)))
         names.update(["device"] if "return " in line else [])
-    if (
-        "*" in file.imported
-        or "evice" in file.imported.replace("_device", "")
-        or "DEVICE" in file.imported
-    ):
-        names.update(
-            re.findall(
-                r"(?i)\b\w*device\b", file.imported + " device DEVICE" * ("*" in file.imported)
-            )
-        )
+    names.update(file.imported & _IMPORTED_DEVICES)
+    names.update(_IMPORTED_DEVICES if "*" in file.imported else ())
     for name in sorted(names):
         yield from (match.start() for match in re.finditer(rf"{name}\b(?<!\w{name})", text))
-    modules = None
-    for match in (match for pattern in _OF_SOMETHING for match in pattern.finditer(text)):
-        modules = modules or set(file.imported.replace(",", " ").split()) - {"torch"}
-        if match[1] in modules or _SETTINGS.fullmatch(match[1]):
+    modules = file.imported - {"torch"}
+    for match in matches:
+        if match[1] and (match[1] in modules or _SETTINGS.fullmatch(match[1])):
             yield match.start()
 
 

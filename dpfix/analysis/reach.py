@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, TypeGuard
 
-from dpfix.analysis import screen, torchlib, tree, variables
+from dpfix.analysis import torchlib, tree, variables
 from dpfix.analysis.attributes import Attribute
 from dpfix.analysis.scopes import (
     Class,
@@ -118,16 +118,10 @@ class Reach:
 
     def all_reads(self, attribute: Attribute) -> Iterator[ast.Attribute]:
         """The reads on a replica by the module itself, and then by its parents."""
-        classes, cls, name = self._facts.classes, attribute.cls, attribute.name
+        cls, name = attribute.cls, attribute.name
         yield from filter(self.runs, self._facts.attribute(cls, name, quick=True).reads)
-        if classes.is_widely_inherited(cls):
-            heirs = classes.descendants(
-                cls,
-                f"self.{name}",
-                where=lambda file: (
-                    file is not cls.file and screen.may_run(file.text, name, self.entries)
-                ),
-            )
+        if self._facts.classes.is_widely_inherited(cls):
+            heirs = self._facts.usage.far_relatives(cls, name)
             reads = (
                 read for heir in heirs for read in heir.own_attributes(name) if tree.is_load(read)
             )

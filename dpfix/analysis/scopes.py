@@ -91,14 +91,15 @@ class Scope:
         yield self
         if not self.index.definitions:
             return
-        spans, text = self._layout()[:], self.file.text
-        at = text.find(mentioning, spans[0][0], spans[-1][1])
+        spans, find = self._layout(), self.file.find
+        last = spans[-1][1]
+        at = find(mentioning, spans[0][0], last)
         while at >= 0:
             start, end, definition = spans[bisect_right(spans, at, key=itemgetter(1))]
             if at >= start:
                 yield from scope_for(definition).walk(mentioning)
             after = end if at >= start else start
-            at = text.find(mentioning, after, spans[-1][1]) if after < spans[-1][1] else -1
+            at = find(mentioning, after, last) if after < last else -1
 
     def inner_at(self, offset: int) -> Scope | None:
         """The function or class, defined directly in this scope, that holds a position."""
@@ -240,12 +241,17 @@ class Class(Scope):
         yield from self.header.body
 
     @cached_property
+    def _span(self) -> tuple[int, int]:
+        block = self._unparsed and self._unparsed[0]
+        return (block.start, block.end) if block else self.file.span(self.header)
+
+    @cached_property
     def method_names(self) -> list[str]:
         return list(dict.fromkeys(re.findall(r"def (\w+)", self.text)))
 
     @cached_property
     def text(self) -> str:
-        return self._unparsed[0].text if self._unparsed else self.file.code(self.header)
+        return self.file.text[slice(*self._span)]
 
     @property
     def owner(self) -> Class:
@@ -254,7 +260,7 @@ class Class(Scope):
     def has(self, text: str) -> bool:
         """Whether the class's text contains some other. Large base classes are asked often."""
         if text not in self._has:
-            self._has[text] = text in self.text
+            self._has[text] = self.file.find(text, *self._span) >= 0
         return self._has[text]
 
     def spells(self, name: str) -> bool:
@@ -279,13 +285,8 @@ class Class(Scope):
     def own_targets(self, name: str) -> list[ast.Attribute]:
         """Each `self.name` that is assigned to. Methods that only read it are not parsed."""
         if name not in self._targets:
-            text, word, offsets = self.text, f".{name}", []
-            base = self._unparsed[0].start if self._unparsed else self.file.span(self.header).start
-            at = text.find(word) if self.has(word) else -1
-            while at >= 0:
-                if _IS_ASSIGNED.match(text, at + len(word)):
-                    offsets.append(base + at)
-                at = text.find(word, at + 1)
+            text, found = self.file.text, self.file.find_all(f".{name}", *self._span)
+            offsets = [at for at in found if _IS_ASSIGNED.match(text, at + len(name) + 1)]
             nodes = [
                 n for s in self.file.scopes_at(offsets) for n in s.index.attributes.get(name, [])
             ]

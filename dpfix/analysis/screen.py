@@ -21,14 +21,16 @@ NESTED_CLASS = re.compile(r"class (?<=[ \t]class )\w+(?:\(|:\s*\n)")
 _ASSIGNMENT = re.compile(
     r"self\.(\w+)\b(?:"
     r" = (?!config\.(?!\w*dev|gpu)\w+\n|nn\.[A-Z]\w*\([^()]*\)\n"
-    r"|[A-Z]\w*[a-z](?<!Dict)(?<!Tensor)(?<!Variable)\((?![^()]*(?:self|lambda))[^()]*\)\n)"
+    r"|[A-Z]\w*(?<!Dict)(?<!Tensor)(?<!Variable)\((?![^()]*(?:self|lambda))[^()]*\)\n)"
     r"|(?! = )(?:[ \t]*:[^=\n]+)?[ \t]*(?:[-+*/|&%@]|//|\*\*)?=(?!=)"
     r"|(?:,[\w.,\s]*\)?|\)) = )"
 )
-_LOCAL = re.compile(r"(?:\n[ \t]*|[;:] )((?:\w+, *)*\w+)(?:: [^=\n]+?)? *\+?= *(?!=|.*,\n)")
+_LOCAL = re.compile(
+    r"(?:\n[ \t]*|[;:] )(\w+|(?:\w+, *)+\w+(?= ))(?:: [^=\n]+?)? *\+?= *(?!=|.*,\n)"
+)
 _STRUCTURE = re.compile(r"""[(\[{)\]}\n;]|\\\n|#.*|"[^"\n]*"|'[^'\n]*'""")
 _CONSTRUCTOR = re.compile(
-    r"\(?\s*(?:\w+\.)*(?!\w*(?:Dict|Tensor|Variable|Type)\()[A-Z]\w*[a-z]\w*(\.\w+)?\("
+    r"\(?\s*(?:\w+\.)*(?!\w*(?:Dict|Tensor|Variable|Type)\()[A-Z]\w*(\.\w+)?\("
 )
 _OWN = re.compile(r"self\b(?:\.(\w+))?")
 _TOKEN = re.compile(
@@ -41,6 +43,8 @@ _OPENED = re.compile(
     r"\[[^\]]*\](?:[(.\[\]]|\s*(?:#|\n|= ))|\[[^\]]*\[|\.(?:items|values|get|append|extend)\(| \+= "
 )
 _MAX_NAMES = 6
+_CLASS_NAME = re.compile(r"class (\w+) *[(:\[]")
+_KEEPS_ITS_ARGUMENT = words("self partial lambda weakref ref proxy")
 _EMPTY = re.compile(r"\[\]|\{\}|\b(?:list|dict|set)\(\)")
 _HARMLESS = words("""
     int float bool str len max min sum abs round isinstance hasattr range list tuple set dict
@@ -54,6 +58,10 @@ def suspects(
 ) -> Iterator[tuple[Block, set[str] | None]]:
     """The blocks worth parsing, each with its suspect attribute names, or None for all."""
     if "self." not in file.text and "def __init__" not in file.text:
+        return
+    if "def forward" not in file.text and not any(
+        map(may_be_module, _CLASS_NAME.findall(file.text))
+    ):
         return
     for block in file.blocks:
         if block.keyword != "class" and not NESTED_CLASS.search(file.text, block.start, block.end):
@@ -144,7 +152,7 @@ class _ClassText:
             )
             if is_setter and not _DEVICE.search(name):
                 continue  # Nothing is known of its argument.
-            if method != "__init__" or "," in match[0] or self._is_suspect(name, value, 3):
+            if method != "__init__" or "," in match[0] or self._is_suspect(name, value, set()):
                 self._names.update(filter(None, _OWN.findall(match[0])))
         return self._names
 
@@ -155,7 +163,7 @@ class _ClassText:
         )
         return is_argument and f"self.{method}(" not in self._text
 
-    def _is_suspect(self, name: str, value: str, depth: int) -> bool:
+    def _is_suspect(self, name: str, value: str, seen: set[str]) -> bool:
         if constructor := _CONSTRUCTOR.match(value):
             rest = value[_end_of(value, constructor.end(), "") + 1 :].strip(" \n)")
             if (constructor[1] and self._is_used_as_container(name)) or self._hands_over_self(
@@ -163,7 +171,7 @@ class _ClassText:
             ):
                 return True
             if rest.startswith("if ") and not value.endswith(","):
-                return self._is_suspect(name, rest.partition("else")[2].strip(), depth)
+                return self._is_suspect(name, rest.partition("else")[2].strip(), seen)
             return bool(rest)
         if _DEVICE.search(name) or _DEVICE.search(value) or _EMPTY.search(value):
             return True
@@ -176,7 +184,9 @@ class _ClassText:
                 return True
             if not token or token in _HARMLESS or after == "=" or token.startswith("math."):
                 continue
-            if after or self._is_suspect_name(name, token, is_number, depth):
+            if after and not self._makes_a_layer(name, value, token):
+                return True
+            if not after and self._is_suspect_name(name, token, is_number, seen):
                 return True
             has_names = has_names or "." not in token
         if value.isidentifier() and is_used_as_matrix(name, self._text):
@@ -185,7 +195,14 @@ class _ClassText:
         is_scalar = is_number and "+" not in value
         return not is_scalar and (has_names or is_display) and self._is_used_as_container(name)
 
-    def _is_suspect_name(self, name: str, token: str, is_number: bool, depth: int) -> bool:
+    def _makes_a_layer(self, name: str, value: str, callee: str) -> bool:
+        """What a factory makes from settings alone, and the class then calls, keeps nothing."""
+        text, given = self._text, set(re.findall(r"\w+", value))
+        if f"self.{name}(" not in text or f"def {callee}(" in text or given & _KEEPS_ITS_ARGUMENT:
+            return False
+        return not any(word in self._locals or f"self.{word}(" in text for word in given)
+
+    def _is_suspect_name(self, name: str, token: str, is_number: bool, seen: set[str]) -> bool:
         root, _, rest = token.partition(".")
         if root == "self":
             own = rest.partition(".")[0]
@@ -197,10 +214,9 @@ class _ClassText:
             return False
         if f"def {root}(" in self._text or root in self._annotated:
             return True
-        return not depth or any(
-            rest or self._is_suspect(name, _value_at(self._text, at), depth - 1)
-            for at in self._locals.get(root, ())
-        )
+        starts = () if root in seen else self._locals.get(root, ())
+        seen.add(root)
+        return any(rest or self._is_suspect(name, _value_at(self._text, at), seen) for at in starts)
 
     @cached_property
     def _constructor(self) -> tuple[int, int]:
@@ -244,7 +260,10 @@ class _ClassText:
         return (
             name == "forward"
             or f"self.{name}(" in self._file_text
-            or f"(self.{name}," in self._text
+            or any(
+                f"{runner}(self.{name}," in self._text
+                for runner in ("point", "apply", "map", "func")
+            )
         )
 
     def _is_used_as_container(self, name: str) -> bool:

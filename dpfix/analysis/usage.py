@@ -6,6 +6,7 @@ import ast
 import re
 from collections.abc import Callable, Iterable, Iterator
 from copy import copy
+from functools import partial
 from itertools import tee
 from typing import TYPE_CHECKING
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 _FEW_FILES, _MANY_FILES = 30, 300
 _NOT_A_STEP = re.compile(r"^_?(reset|generate|predict|infer|fit|load|save)|weights|parameters")
 """Names that many classes use for methods that set a model up or sit above its `forward`."""
+_CONTINUES = re.compile(r"[\w`\"']")
 _Finder = Callable[["Usage", Function | Class], Iterator[ast.expr]]
 
 
@@ -66,34 +68,29 @@ class Usage:
             yield from self._by_name(target, [target.file])
 
     def _find_far(self, target: Function | Class) -> Iterator[ast.expr]:
-        cls, classes = target.outer, self._facts.classes
+        cls, name = target.outer, target.name
         if isinstance(cls, Class) and isinstance(target, Function):
-            near = set(classes.family(cls, target.name, within=target.file))
-            family = (
-                member
-                for member in classes.family(cls, f"self.{target.name}")
-                if member not in near
-            )
-            files = self._files_for(cls, target.name)[1:]
-            if classes.is_widely_inherited(cls):
-                # There are too many users to parse, so the text must show a way from `forward`.
-                entries, name = self._facts.reach.entries, target.name
-                files = [file for file in files if screen.may_run(file.text, name, entries)]
-                heirs = classes.descendants(
-                    cls, f"self.{name}", where=lambda file: screen.may_run(file.text, name, entries)
-                )
-                family = (member for member in heirs if member not in near)
-            yield from self._through_self(target, cls, family)
-            yield from self._through_others(target, cls, files)
+            yield from self._through_self(target, cls, self.far_relatives(cls, name))
+            yield from self._through_others(target, cls, self._files_for(cls, name)[1:])
         elif not isinstance(cls, Function):
-            files = self._facts.corpus.importers(target.file, [target.name])
-            yield from self._by_name(target, files[1:])
+            yield from self._by_name(target, self._facts.corpus.importers(target.file, [name])[1:])
+
+    def far_relatives(self, cls: Class, name: str) -> Iterator[Class]:
+        """The related classes in other files that mention `self.name`."""
+        classes = self._facts.classes
+        if not classes.is_widely_inherited(cls):
+            near = set(classes.family(cls, name, within=cls.file))
+            yield from (each for each in classes.family(cls, f"self.{name}") if each not in near)
+        elif not _NOT_A_STEP.search(name):
+            # There are too many to parse, so the text must show a way from `forward`.
+            may_run = partial(screen.may_run, name=name, entries=self._facts.reach.entries)
+            yield from classes.descendants(
+                cls, f"self.{name}", where=lambda file: file is not cls.file and may_run(file.text)
+            )
 
     def _by_name(self, target: Function | Class, files: list[File]) -> Iterator[ast.expr]:
         name = target.name
-        for scope in _scopes_with(
-            files, name, rf"(?<!def {name})(?<!class {name})(?<!\w{name})[^`\"'\w]"
-        ):
+        for scope in _scopes_with(files, name, ("def ", "class ")):
             index = scope.index
             for node in [*index.loads.get(name, []), *index.attributes.get(name, [])]:
                 if self._facts.names.resolve(node) is target:
@@ -135,7 +132,7 @@ class Usage:
 
     def _on_others(self, cls: Class, name: str, files: list[File]) -> Iterator[ast.Attribute]:
         for scope in _scopes_with(
-            files, f".{name}", rf"\b(?<!\bself\.{name})(?<!super\(\)\.{name})"
+            files, f".{name}", (" self", "(self", "[self", "=self", "super()")
         ):
             for node in scope.index.attributes.get(name, []):
                 is_seen = scope.file is cls.file or scope.file in self.seeing(cls)
@@ -145,7 +142,7 @@ class Usage:
 
     def _files_for(self, cls: Class, name: str) -> list[File]:
         """The class's file, those that can see it, and the few with a `self.child.name`."""
-        far = self._facts.corpus.reaching_through_children(name)
+        far = self._facts.corpus.reaching_through_children(name, _FEW_FILES + 1)
         far = far if len(far) <= _FEW_FILES else []
         # One that defines the name has a class of its own in mind.
         strangers = [
@@ -153,7 +150,7 @@ class Usage:
         ]
         seeing = self.seeing(cls)
         if len(seeing) > _MANY_FILES:
-            return list(dict.fromkeys([cls.file, *far]))
+            return list(dict.fromkeys([cls.file, *([] if _NOT_A_STEP.search(name) else far)]))
         return list(dict.fromkeys([*seeing, *strangers]))
 
     def seeing(self, cls: Class) -> dict[File, None]:
@@ -261,8 +258,14 @@ def _is_of_any_class(value: Value) -> bool:
     return value.kind in (Kind.UNKNOWN, Kind.MODULE) and bool(is_generic)
 
 
-def _scopes_with(files: list[File], text: str, followed_by: str) -> Iterator[Scope]:
-    if files := [file for file in files if text in file.text]:
-        pattern = re.compile(re.escape(text) + followed_by)
-        for file in files:
-            yield from file.scopes_at(match.start() for match in pattern.finditer(file.text))
+def _scopes_with(files: list[File], word: str, not_after: tuple[str, ...]) -> Iterator[Scope]:
+    """The scopes with a name, or `.name`, in code and not after certain text."""
+    for file in files:
+        text = file.text
+        yield from file.scopes_at(
+            at
+            for at in file.find_all(word)
+            if not _CONTINUES.match(text, at + len(word))
+            and not (word[0] != "." and at and _CONTINUES.match(text, at - 1))
+            and not text.endswith(not_after, 0, at)
+        )

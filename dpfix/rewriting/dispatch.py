@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 
 from dpfix.analysis import tree
 from dpfix.analysis.attributes import Attribute
@@ -109,9 +108,14 @@ class Dispatch:
             is_unknown = any(v.kind is Kind.UNKNOWN and not v.ref for v in values)
             if has(values, Kind.MODULE) or (is_unknown and value not in self._holding):
                 raise Decline(f"{where(store)} may assign it a module, which a method would hide")
-        asked = re.compile(rf"(has|get)attr\(.*[\"']{attribute.name}[\"']")
-        is_asked = any(asked.search(file.text) for file in facts.usage.seeing(attribute.cls))
-        twins = [n for n in attribute.cls.attribute_names if n.strip("_") == self._bare]
+        is_asked = any(
+            attribute.name in file.names_asked_for for file in facts.usage.seeing(attribute.cls)
+        )
+        twins = [
+            n
+            for n in (self._bare, f"_{self._bare}", f"{self._bare}_", f"__{self._bare}")
+            if attribute.cls.own_targets(n)
+        ]
         if len(twins) > 1:
             raise Decline(f"the names for `{twins[0]}` and `{twins[1]}` would clash")
         if is_asked or attribute.by_string or attribute.is_deleted or attribute.registrations:

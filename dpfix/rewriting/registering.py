@@ -417,7 +417,7 @@ class Registering:
 
 
 def precedes_super_init(node: ast.AST) -> bool:
-    calls = [call for call in scope_of(node).index.calls if tree.last_name(call) == "__init__"]
+    calls = scope_of(node).index.attributes.get("__init__", [])
     return bool(calls) and all(tree.start(call) > tree.start(node) for call in calls)
 
 

@@ -181,5 +181,5 @@ def check_scope(facts: Facts, scope: Scope) -> Iterator[Hazard]:
             yield Hazard([site], message, _ADVICE, "it is hidden on purpose")
 
 
-_CUES = matches_of(r"\.__dict__\[", r"\.__setattr__\(")
+_CUES = matches_of(r"__(?:dict__\[|setattr__\()")
 RULE = Rule(__name__, __doc__, check_attribute, check_scope, _CUES, rewrites=False)

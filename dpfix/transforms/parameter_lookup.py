@@ -245,5 +245,5 @@ def _is_changed(node: ast.expr) -> bool:
     return is_part_set or is_in_place or tree.is_store(node)
 
 
-_CUES = matches_of(r"parameters\b(?:(?<=\.parameters)|(?<=\.named_parameters))")
+_CUES = matches_of(r"meters\b(?:(?<=\.parameters)|(?<=\.named_parameters))")
 RULE = Rule(__name__, __doc__, check_scope=check, cues=_CUES)

@@ -128,10 +128,9 @@ def is_run_by_forward(facts: Facts, site: ast.expr, module: ast.expr, name: str)
 
 
 _CUES = matches_of(
-    r"\.forward[ \t]*(?:[=:,](?!=)|\n|#)",
-    r"setattr\([^()]*forward",
+    r"ward(?:(?<=\.forward)[ \t]*(?:[=:,](?!=)|\n|#)|(?<=[\"']forward)[\"'])",
     "MethodType",
-    r"\.__get__\(",
-    r"= lambda(?<!\w= lambda)",
+    r"__get__\(",
+    r"mbda(?<== lambda)",
 )
 RULE = Rule(__name__, __doc__, check_scope=check, cues=_CUES)

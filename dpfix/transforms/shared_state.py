@@ -159,5 +159,5 @@ def _is_read_back(
     return not facts.reach.runs(registration) and any(read is not write for read in reads)
 
 
-_CUES = matches_of("register_forward_")
+_CUES = matches_of(r"ward_(?<=register_forward_)")
 RULE = Rule(__name__, __doc__, check_cache, check_hooks, _CUES, rewrites=False)

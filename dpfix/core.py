@@ -19,6 +19,7 @@ from dpfix.transforms import RULES
 from dpfix.transforms.rule import Hazard, Rule
 
 _MAX_PASSES = 3
+_LARGE_BLOCK = 4000
 
 
 class InternalError(Exception):
@@ -103,11 +104,12 @@ def rewrite(
     corpus: Corpus,
     path: Path,
     text: str,
-    findings: Iterable[Finding],
+    findings: Collection[Finding],
     settings: Settings,
     accepted: Collection[Fix] | None = None,
 ) -> str:
     """The text with all fixes, or the accepted ones, made. It compiles and is stable."""
+    cleared = _large_clean_blocks(corpus.file(str(path)), findings) if settings.shortcuts else set()
     offered = dict.fromkeys(finding.fix for finding in findings if finding.fix)
     fixes = [fix for fix in offered if accepted is None or fix in accepted]
     refused = len(offered) - len(fixes)
@@ -124,15 +126,28 @@ def rewrite(
             raise InternalError(f"the rewritten code would not compile: {error}") from error
         if refused:
             return text
-        fixes = [f.fix for f in _find_again(corpus, path, text, settings) if f.fix]
+        fixes = [f.fix for f in _find_again(corpus, path, text, settings, cleared) if f.fix]
     raise InternalError("the rewritten code would change again on a second run")
 
 
-def _find_again(corpus: Corpus, path: Path, text: str, settings: Settings) -> Iterator[Finding]:
+def _large_clean_blocks(file: File, findings: Iterable[Finding]) -> set[str]:
+    """A long class or function without a finding is not examined again if it stays the same."""
+    lines = {finding.line for finding in findings}
+    hit = {
+        file.block_at(file.line_start(line))
+        for line in lines
+        if line <= file.line_at(len(file.text))
+    }
+    return {b.text for b in file.blocks if b.end - b.start > _LARGE_BLOCK and b not in hit}
+
+
+def _find_again(
+    corpus: Corpus, path: Path, text: str, settings: Settings, cleared: set[str]
+) -> Iterator[Finding]:
     file = File(str(path), text, lazy=settings.shortcuts)
     reported = {name for name, rule in RULES.items() if not rule.rewrites}
     settings = replace(settings, disabled=settings.disabled | reported)
-    return _examine(Facts(corpus.including(file), file, settings))
+    return _examine(Facts(corpus.including(file), file, settings, cleared))
 
 
 def _check_compiles(text: str, original: str) -> None:

@@ -73,6 +73,8 @@ def run(
                 yield from results
     finally:
         for worker in workers.values():
+            worker.process.kill()  # All at once: a large process takes a while to end.
+        for worker in workers.values():
             worker.stop()
 
 
@@ -82,8 +84,8 @@ class _Worker:
         self.current = context.RawValue("q")
         self.chunk: list[int] = []
         arguments = (task, items, self.current, theirs, self.connection)
-        self._process = context.Process(target=_serve, args=arguments, daemon=True)
-        self._process.start()
+        self.process = context.Process(target=_serve, args=arguments, daemon=True)
+        self.process.start()
         theirs.close()
 
     def give(self, chunk: list[int]) -> None:
@@ -94,10 +96,10 @@ class _Worker:
 
     def stop(self) -> str:
         """End the process, and say how it ended."""
-        self._process.kill()
-        self._process.join()
+        self.process.kill()
+        self.process.join()
         self.connection.close()
-        code = self._process.exitcode
+        code = self.process.exitcode
         return f"was killed by signal {-code}" if code < 0 else f"exited with status {code}"
 
 

@@ -14,9 +14,7 @@ from dpfix.analysis.files import File
 Heir = tuple[File, str, int]
 """A class's file, name and offset."""
 
-_CLASS = re.compile(r"class (\w+)\s*(?:\[[^\]]*\])?\(([^)]*)")
-_BARE_CLASS = re.compile(r"class (\w+):")
-_RENAMED = re.compile(r"(\w+) as $")
+_CLASS = re.compile(r"class (\w+) *(?::|(?:\[[^\]]*\])?\(([^)]*))")
 _WORD = re.compile(r"\w+")
 _THROUGH_SELF = re.compile(r"self\.(\w+)(?:(?:\[[^\]\n]*\])?\.([\w.]+))?")
 _PLAIN_BASES = {*dir(builtins), *dir(typing), "ABC", "ABCMeta", "Enum", "IntEnum", "UserDict"}
@@ -71,7 +69,7 @@ class Catalogue:
             renamed = _renamed(file.text, headers[0].start()) if headers else {}
             for header in headers:
                 heir = (file, header[1], header.start())
-                for base in _WORD.findall(header[2]):
+                for base in _WORD.findall(header[2] or "") or ["object"]:
                     index[base].append(heir)
                     if base in renamed:
                         index[renamed[base]].append(heir)
@@ -84,8 +82,7 @@ class Catalogue:
         for base, heirs in self.heirs.items():
             for _, name, _ in heirs:
                 bases[name].add(base)
-        defined = {name for file in self._files for name in _BARE_CLASS.findall(file.text)}
-        defined |= bases.keys()
+        defined = set(bases)
         seen = self.heirs.keys() - defined - _PLAIN_BASES
         pending = list(seen)
         for base in pending:  # Down from every unknown base...
@@ -112,7 +109,12 @@ def _renamed(text: str, end: int) -> dict[str, str]:
     found = {}
     at = -1
     while (at := text.find(" as ", at + 1, end)) >= 0:
-        old, new = _RENAMED.search(text, max(at - 80, 0), at + 4), _WORD.match(text, at + 4)
-        if old and new:
-            found[new[0]] = old[1]
+        if new := _WORD.match(text, at + 4):
+            found[new[0]] = (
+                text[max(at - 80, 0) : at]
+                .replace(",", " ")
+                .replace("(", " ")
+                .rpartition(" ")[2]
+                .strip()
+            )
     return found

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
+from functools import cached_property
 
 from dpfix.analysis import screen
 from dpfix.analysis.attributes import Attribute
@@ -30,7 +31,11 @@ class Facts:
     each file, so that no finding depends on which files a process happened to see before.
     """
 
-    def __init__(self, corpus: Corpus, file: File, settings: Settings) -> None:
+    def __init__(
+        self, corpus: Corpus, file: File, settings: Settings, cleared: Container[str] = ()
+    ) -> None:
+        """`cleared` has the text of top-level blocks that need no further look."""
+        self._cleared = cleared
         self.corpus, self.file, self.settings = corpus, file, settings
         if "names" not in corpus.cache:
             names = Names(corpus)
@@ -72,6 +77,8 @@ class Facts:
             yield self.file.scope, None
             return
         for block, names in screen.suspects(self.file, self.corpus.may_be_module):
+            if self._cleared and block.text in self._cleared:
+                continue
             if block.cls:
                 yield block.cls, names
             else:
@@ -83,7 +90,16 @@ class Facts:
     def scopes(self, cues: Callable[[File], Iterable[int]]) -> Iterator[Scope]:
         """The file's scopes, less those without a cue in their own text."""
         file = self.file
-        return file.scopes_at(cues(file)) if self.settings.shortcuts else file.scopes()
+        if not self.settings.shortcuts:
+            return file.scopes()
+        offsets = cues(file) if self._is_about_models else ()
+        if self._cleared:
+            offsets = (at for at in offsets if file.block_at(at).text not in self._cleared)
+        return file.scopes_at(offsets)
+
+    @cached_property
+    def _is_about_models(self) -> bool:
+        return any(word in self.file.text for word in ("forward", "torch", "parameters("))
 
 
 def _nests(scope: Scope) -> bool:

@@ -62,7 +62,7 @@ class File:
     def find(self, needle: str, start: int, end: int) -> int:
         """Like `str.find`, for text with a whole word in it. A much-searched file gets an index."""
         self._scanned += end - start
-        word = _LAST_WORD.search(needle) if self._scanned > 300 * len(self.text) else None
+        word = _LAST_WORD.search(needle) if self._scanned > 1000 * len(self.text) else None
         if not word:
             return self.text.find(needle, start, end)
         offsets = self._word_offsets.get(word[0], [])

@@ -35,8 +35,6 @@ _DEVICE_WORD = re.compile(r"(?i)device|(^|_)dev$|gpu")
 def gpu_cues(file: File) -> Iterator[int]:
     """Where a numbered GPU is written, or a global that may hold one is used."""
     text = file.text
-    if "torch" not in text and "forward" not in text:
-        return
     matches = [match for pattern in _DEVICES for match in pattern.finditer(text)]
     offsets = [match.start() for match in matches if not match[1]]
     yield from offsets

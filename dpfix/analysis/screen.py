@@ -45,6 +45,7 @@ _OPENED = re.compile(
 _MAX_NAMES = 6
 _CLASS_NAME = re.compile(r"class (\w+) *[(:\[]")
 _KEEPS_ITS_ARGUMENT = words("self partial lambda weakref ref proxy")
+_SIMPLE_VALUE = re.compile(r"[\w. *+/-]*\n")
 _EMPTY = re.compile(r"\[\]|\{\}|\b(?:list|dict|set)\(\)")
 _HARMLESS = words("""
     int float bool str len max min sum abs round isinstance hasattr range list tuple set dict
@@ -133,6 +134,8 @@ def _end_of(text: str, start: int, marks: str) -> int:
 
 def _value_at(text: str, start: int) -> str:
     """The rest of the statement."""
+    if simple := _SIMPLE_VALUE.match(text, start):
+        return simple[0].strip()
     return text[start : _end_of(text, start, "\n;#")].strip()
 
 

@@ -45,6 +45,7 @@ _BUILDERS = {
     **dict.fromkeys(words("set Set frozenset"), Kind.SET),
     **dict.fromkeys(words("dict Dict OrderedDict defaultdict Mapping"), Kind.DICT),
 }
+_SETTINGS = ("Config", "Args", "Arguments", "Options", "Settings", "Namespace")
 _SCALARS = words("int float bool str len round isinstance hasattr")
 _WRAPS_A_LAYER = words("weight_norm spectral_norm")
 _PASSES_ON = words("deepcopy copy next partial getattr") | _WRAPS_A_LAYER
@@ -160,6 +161,8 @@ class Values:
             return [v for o in options for v in self._annotated(o, node, inward - 1, depth)]
         if name in _BUILDERS:
             return [Value(_BUILDERS[name], node, depth=depth)]
+        if name.endswith(_SETTINGS):
+            return [Value(Kind.OBJECT, node, depth=depth)]  # Its class is not worth parsing.
         found = self._facts.names.resolve(generic)
         if name in _SCALARS or found in ("torch.device", "torch.dtype"):
             return [Value(Kind.CONSTANT, node, depth=depth)]
@@ -222,15 +225,7 @@ class Values:
             is_tensor = name not in torchlib.NOT_TENSOR_RESULTS
             return [Value(Kind.TENSOR if is_tensor else Kind.CONSTANT, node)]
         found: list[Value] = []
-        # What a settings object holds is not worth the parsing.
-        is_settings = (
-            owner.kind is Kind.OBJECT and isinstance(owner.node, ast.arg) and not tree.call_of(node)
-        )
-        if (
-            isinstance(owner.ref, Class)
-            and owner.kind in (Kind.MODULE, Kind.OBJECT)
-            and not is_settings
-        ):
+        if isinstance(owner.ref, Class) and owner.kind in (Kind.MODULE, Kind.OBJECT):
             found = self._class_member(owner.ref, node)
         if not found and (owner.kind is Kind.MODULE or owner.is_member):
             if name in ("forward", "__call__"):

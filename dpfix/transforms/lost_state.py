@@ -78,7 +78,10 @@ def _is_lost(facts: Facts, attribute: Attribute, write: ast.Attribute) -> bool:
     value = tree.value_of(write) or getattr(statement, "value", None)
     if value is None:
         return False
-    if not facts.reach.runs_nearby(write):
+    is_plain_flag = isinstance(value, ast.Constant) and not (
+        tree.is_augmented(write) or tree.conditions(write)
+    )
+    if is_plain_flag or not facts.reach.runs_nearby(write):
         return False
     if tree.is_augmented(write):
         before = [v for store in attribute.stores for v in facts.values.of(store) if not v.is_none]

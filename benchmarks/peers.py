@@ -16,14 +16,14 @@ class Peers:
 
     scripts: Path
 
-    def django_upgrade(self, folder: Path) -> Command:
-        """Two processes, with every other file each, so that they end together."""
+    def django_upgrade(self, folder: Path, *, split_evenly: bool = False) -> Command:
+        """Under `xargs -P2`. Split evenly, the two processes end together, which is its best."""
         files = sorted(bytes(path.relative_to(folder)) for path in folder.rglob("*.py"))
-        xargs = ("xargs", "-0", "-P2", f"-n{(len(files) + 1) // 2}")
+        halves = (f"-n{(len(files) + 1) // 2}",) if split_evenly else ()
         return Command(
-            (*xargs, self.scripts / "django-upgrade", "--check"),
+            ("xargs", "-0", "-P2", *halves, self.scripts / "django-upgrade", "--check"),
             folder,
-            stdin=b"\0".join(files[::2] + files[1::2]),
+            stdin=b"\0".join(files[::2] + files[1::2] if split_evenly else files),
         )
 
     def torchfix(self, folder: Path) -> Command:

@@ -37,13 +37,13 @@ def measure(folders: list[Path], cache: Path, runs: int) -> bool:
 def _transformers(zoo: Path, tools: peers.Peers, runs: int) -> Iterator[Row]:
     progress(f"Speed: {zoo.name}")
     commands = [dpfix(zoo, *DIFF, path) for path in (".", *MODELLING_FILES)]
-    django, ruff, whole, *files = _medians(
-        [tools.django_upgrade(zoo), tools.ruff(zoo), *commands], runs
-    )
+    upgrades = [tools.django_upgrade(zoo), tools.django_upgrade(zoo, split_evenly=True)]
+    django, even, ruff, whole, *files = _medians([*upgrades, tools.ruff(zoo), *commands], runs)
     yield Row(
         f"`apply --diff`, {zoo.name}",
         f"{whole:.2f} s, {django / whole:.2f} times the speed of django-upgrade "
-        f"({django:.2f} s); ruff {ruff:.2f} s",
+        f"({django:.2f} s), {even / whole:.2f} times with its files split evenly ({even:.2f} s); "
+        f"ruff {ruff:.2f} s",
         "at least django-upgrade's speed",
         whole <= django,
     )
@@ -62,12 +62,14 @@ def _transformers(zoo: Path, tools: peers.Peers, runs: int) -> Iterator[Row]:
 
 def _mmdet(zoo: Path, tools: peers.Peers, runs: int) -> Row:
     progress(f"Speed: {zoo.name}")
-    ours, django = _medians([dpfix(zoo, *DIFF, "."), tools.django_upgrade(zoo)], runs)
+    ours, django = _medians(
+        [dpfix(zoo, *DIFF, "."), tools.django_upgrade(zoo, split_evenly=True)], runs
+    )
     torchfix = tools.torchfix(zoo).run().seconds
     return Row(
         f"`apply --diff`, {zoo.name}",
         f"{ours:.2f} s, {torchfix / ours:.0f} times the speed of TorchFix "
-        f"({torchfix:.1f} s, one run); django-upgrade {django:.2f} s",
+        f"({torchfix:.1f} s, one run); django-upgrade, split evenly, {django:.2f} s",
         "at least 60 times TorchFix's speed",
         torchfix >= 60 * ours,
     )

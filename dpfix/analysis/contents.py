@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from dpfix.analysis import torchlib, tree, variables
-from dpfix.analysis.scopes import own_name, scope_of
+from dpfix.analysis.scopes import file_of, own_name, scope_of
 from dpfix.analysis.value import TENSORS, Kind, Value, has, unique
 
 if TYPE_CHECKING:
@@ -81,6 +81,12 @@ class Contents:
     def items(self, whole: Value) -> list[Value]:
         """The elements of a sequence, the values of a dict, or the children of a module."""
         if whole not in self._items:
+            if (
+                whole.is_container
+                and not whole.via
+                and (file := file_of(whole.node)) is not self._facts.file
+            ):
+                return self._facts.about(file, whole, lambda facts: facts.contents.items(whole))
             self._items[whole] = []
             items = unique(self._find_items(whole))
             if len(items) > _MAX_ITEMS and not has(items, Kind.MODULE, Kind.PARAMETER, Kind.METHOD):

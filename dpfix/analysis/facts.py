@@ -19,6 +19,7 @@ from dpfix.analysis.ownership import Ownership
 from dpfix.analysis.reach import Reach
 from dpfix.analysis.scopes import Class, Scope, scope_for
 from dpfix.analysis.usage import Usage
+from dpfix.analysis.value import Value
 from dpfix.analysis.values import Values
 from dpfix.analysis.weights import Weights
 from dpfix.settings import Settings
@@ -55,6 +56,14 @@ class Facts:
 
     def afresh(self, file: File) -> Facts:
         return Facts(self.corpus, file, self.settings)
+
+    def about(self, file: File, key: object, ask: Callable[[Facts], list[Value]]) -> list[Value]:
+        """Answer a question about another file once for the whole run, from a clean slate."""
+        known: dict[object, list[Value]] = self.corpus.cache.setdefault("values", {})
+        if key not in known:
+            known[key] = []  # A cycle adds nothing.
+            known[key] = ask(self.afresh(file))
+        return known[key]
 
     def attribute(self, cls: Class, name: str, *, quick: bool = False) -> Attribute:
         """`quick` leaves out the subclasses in other files where there are hundreds of them."""

@@ -13,6 +13,7 @@ from dpfix.analysis.scopes import (
     Class,
     Function,
     Scope,
+    file_of,
     function_of,
     is_self,
     scope_for,
@@ -62,6 +63,8 @@ class Values:
         if node not in self._known:
             if self._depth > _MAX_DEPTH:
                 return [Value(Kind.UNKNOWN, node)]
+            if (file := file_of(node)) is not self._facts.file:
+                return self._facts.about(file, ("of", node), lambda facts: facts.values.of(node))
             self._known[node] = []  # A cycle adds nothing.
             self._depth += 1
             self._known[node] = unique(self._infer(node))
@@ -391,15 +394,8 @@ class Values:
         return found or [Value(Kind.UNKNOWN, call)]
 
     def returned(self, function: Function) -> list[Value]:
-        """What a function in another file returns is worked out once, from a clean slate."""
-        if function.file is self._facts.file:
-            results = filter(None, (statement.value for statement in function.index.returns))
-            return [value for result in results for value in self.of(result)]
-        known = self._facts.corpus.cache.setdefault("returned", {})
-        if function not in known:
-            known[function] = []  # A cycle adds nothing.
-            known[function] = self._facts.afresh(function.file).values.returned(function)
-        return known[function]  # type: ignore[no-any-return]
+        results = filter(None, (statement.value for statement in function.index.returns))
+        return [value for result in results for value in self.of(result)]
 
 
 def _union_members(annotation: ast.expr) -> list[ast.expr]:

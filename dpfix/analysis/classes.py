@@ -167,12 +167,12 @@ class Hierarchy:
             heirs = self.descendants(
                 cls, where=lambda file: "forward" in file.text or "nn" in file.imported
             )
-            self._modules[cls] = self._inherits_module(cls) or (
-                self._corpus.may_be_module(cls.name) and any(map(self._inherits_module, heirs))
+            self._modules[cls] = self.inherits_module(cls) or (
+                self._corpus.may_be_module(cls.name) and any(map(self.inherits_module, heirs))
             )
         return self._modules[cls]
 
-    def _inherits_module(self, cls: Class) -> bool:
+    def inherits_module(self, cls: Class) -> bool:
         bases = self.outside_bases(cls)
         if any(map(is_module_class, bases)):
             return True

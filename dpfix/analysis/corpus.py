@@ -55,20 +55,28 @@ class Corpus:
 
     def importers(self, file: File, names: Iterable[str]) -> list[File]:
         """A file, and those that import one of its names, its module, or a package above it."""
-        parts = Path(file.path).with_suffix("").parts
-        packages = [
-            p for i, p in enumerate(parts) if self.has(os.path.join(*parts[: i + 1], "__init__.py"))
-        ]
-        words = [*names, parts[-1], *packages, "*"]
-        importers = self.load().importers
-        return self._current([file, *(each for word in words for each in importers.get(word, ()))])
+        words = [*names, Path(file.path).stem, *self._packages(file), "*"]
+        found = (each for word in words for each in self.load().importers.get(word, ()))
+        return self._current([file, *filter(self._can_import(file), dict.fromkeys(found))])
 
-    def reaching_through_children(self, name: str, limit: int) -> list[File]:
-        """The first files with a `self.child.name` or `self.children[i].name`."""
-        if ("children", name, limit) not in self.cache:
-            found = islice(self.load().through_children(name), limit)
-            self.cache["children", name, limit] = self._current(found)
-        return self.cache["children", name, limit]  # type: ignore[no-any-return]
+    def _packages(self, file: File) -> dict[str, str]:
+        """The names and folders of the packages around a file."""
+        folders = map(str, Path(file.path).parents)
+        inside = (path for path in folders if self.has(os.path.join(path, "__init__.py")))
+        return {os.path.basename(path): path + os.sep for path in inside}
+
+    def _can_import(self, file: File) -> Callable[[File], bool]:
+        """Files of other projects in the same run have names of their own."""
+        packages = self._packages(file) or {Path(file.path).stem: os.path.dirname(file.path)}
+        name, folder = min(packages.items(), key=lambda package: len(package[1]))
+        return lambda other: other.path.startswith(folder) or other.has_module(name)
+
+    def reaching_through_children(self, file: File, name: str, limit: int) -> list[File]:
+        """The first files of a file's project with a `self.child.name` or `self.xs[i].name`."""
+        if ("children", file, name) not in self.cache:
+            found = filter(self._can_import(file), self.load().through_children(name))
+            self.cache["children", file, name] = self._current(islice(found, limit))
+        return self.cache["children", file, name]  # type: ignore[no-any-return]
 
     def reaching_through_self(self, name: str) -> set[File]:
         """The files that may have a `self.name`."""

@@ -56,7 +56,7 @@ class Devices:
             case ast.Attribute():
                 values = self._facts.values.of(node)
                 if has(values, Kind.PARAMETER, Kind.BUFFER):
-                    return not has(values, Kind.TENSOR)
+                    return not has(values, Kind.TENSOR, Kind.UNKNOWN)
                 return node.attr in ("data", "T", "mT", "real", "imag") and on(node.value)
             case ast.Call():
                 return self._returns_on_replica(node)

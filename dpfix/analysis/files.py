@@ -53,6 +53,12 @@ class File:
         """The attribute names that a `hasattr` or `getattr` spells out."""
         return set(re.findall(r"attr\([^\n]*?, *[\"'](\w+)[\"']", self.text))
 
+    def has_module(self, name: str) -> bool:
+        """Whether an import statement may name a module."""
+        return (
+            name in self.imported or f"from {name}" in self.text or f".{name} import" in self.text
+        )
+
     def spells(self, name: str) -> bool:
         return any(self.find(quote + name + quote, 0, len(self.text)) >= 0 for quote in "\"'")
 

@@ -3,13 +3,22 @@
 from __future__ import annotations
 
 import ast
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from dpfix.analysis import closures, tree, variables
 from dpfix.analysis.scopes import Class, Scope, scope_of
 
 if TYPE_CHECKING:
     from dpfix.analysis.facts import Facts
+
+
+class Patch(NamedTuple):
+    """`module.name = value`, as an assignment or a `setattr`."""
+
+    site: ast.expr
+    module: ast.expr
+    name: str
+    value: ast.expr
 
 
 def saved_by(store: ast.Attribute) -> ast.Attribute | None:

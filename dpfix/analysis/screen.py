@@ -46,6 +46,8 @@ _MAX_NAMES = 6
 _CLASS_NAME = re.compile(r"class (\w+) *[(:\[]")
 _KEEPS_ITS_ARGUMENT = words("self partial lambda weakref ref proxy")
 _SIMPLE_VALUE = re.compile(r"[\w. *+/-]*\n")
+_OF_CHILD = re.compile(r"self\.(\w+)\.\w+(?:[,)]| if )")
+_SETTINGS = words("config cfg args opt hparams")
 _EMPTY = re.compile(r"\[\]|\{\}|\b(?:list|dict|set)\(\)")
 _HARMLESS = words("""
     int float bool str len max min sum abs round isinstance hasattr range list tuple set dict
@@ -167,7 +169,8 @@ class _ClassText:
         return is_argument and f"self.{method}(" not in self._text
 
     def _is_suspect(self, name: str, value: str, seen: set[str]) -> bool:
-        if constructor := _CONSTRUCTOR.match(value):
+        constructor = _CONSTRUCTOR.match(value)
+        if constructor and not (constructor[1] and value.partition(".")[0] in self._locals):
             rest = value[_end_of(value, constructor.end(), "") + 1 :].strip(" \n)")
             if (constructor[1] and self._is_used_as_container(name)) or self._hands_over_self(
                 value
@@ -211,7 +214,12 @@ class _ClassText:
             own = rest.partition(".")[0]
             is_foreign = own == rest and f"self.{own} =" not in self._text
             if own in self._names or is_number:
-                return own in self._names
+                tensors = (
+                    f"self.{own} = nn.Buffer",
+                    f"self.{own} = nn.Parameter",
+                    f'_buffer("{own}"',
+                )
+                return own in self._names or any(each in self._text for each in tensors)
             return is_foreign or self._is_made_by_call(own) or self._is_called(name)
         if rest and (is_number or not self._is_called(name)):
             return False
@@ -246,6 +254,8 @@ class _ClassText:
     def _hands_over_self(self, value: str) -> bool:
         text = self._text
         if "lambda" in value or "super()." in value or re.search(r"[(=, ]self[,)]", value):
+            return True
+        if any(child not in _SETTINGS for child in _OF_CHILD.findall(value)):
             return True
         return any(
             not name or f"def {name}(" in text or re.search(rf"self\.{name} = (nn\.|[A-Z])", text)

@@ -85,6 +85,15 @@ def needs_gradients(facts: Facts, sources: set[ast.AST]) -> bool:
     return False
 
 
+def origins(facts: Facts, made: list[Value]) -> set[ast.AST]:
+    """The expressions that some tensors are computed from, in the helpers that make them too."""
+    found = {node for value in made for node in variables.sources(value.node)}
+    calls = [node for node in found if isinstance(node, ast.Call) and facts.devices.callee(node)]
+    return found.union(
+        *(variables.sources(v.node) for call in calls for v in facts.values.of(call))
+    )
+
+
 def is_changed_in_place(node: ast.expr) -> bool:
     outer = tree.parent(node)
     while isinstance(outer, ast.Subscript | ast.Attribute) and outer.value is node:
@@ -115,6 +124,8 @@ def _is_scalar(facts: Facts, node: ast.AST, depth: int) -> bool:
         return _may_be_number(facts, node.args[0])
     if name in ("zeros", "ones", "empty", "full", "rand", "randn") and node.args:
         return code(node.args[0]) in ("()", "[]")
+    if name in ("Buffer", "Parameter", "register_buffer"):
+        return all_scalar(node.args[name == "register_buffer" :][:1])
     if name in _REDUCTIONS:
         return len(tree.arguments(node)) == is_function
     if name in _ELEMENTWISE and isinstance(node.func, ast.Attribute):

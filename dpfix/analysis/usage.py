@@ -142,7 +142,7 @@ class Usage:
 
     def _files_for(self, cls: Class, name: str) -> list[File]:
         """The class's file, those that can see it, and the few with a `self.child.name`."""
-        far = self._facts.corpus.reaching_through_children(name, _FEW_FILES + 1)
+        far = self._facts.corpus.reaching_through_children(cls.file, name, _FEW_FILES + 1)
         far = far if len(far) <= _FEW_FILES else []
         # One that defines the name has a class of its own in mind.
         strangers = [

@@ -12,8 +12,8 @@ from dpfix.analysis.scopes import scope_of
 from dpfix.analysis.value import Kind
 from dpfix.findings import Fix
 from dpfix.rewriting import edits
+from dpfix.rewriting.disturbance import check_can_register
 from dpfix.rewriting.edits import Decline, brief, where
-from dpfix.rewriting.registering import precedes_super_init
 from dpfix.rewriting.support import Support
 
 
@@ -28,8 +28,8 @@ def look_up_by_name(facts: Facts, attribute: Attribute, helper: str) -> Fix:
         or any(tree.last_name(c) == "delattr" for c in attribute.by_string)
     ):
         raise Decline("the attribute is deleted somewhere")
-    if any(map(precedes_super_init, attribute.stores)):
-        raise Decline("it is assigned before `super().__init__()`")
+    for store in attribute.stores:
+        check_can_register(facts, store)
     for node in _changes(facts, attribute):
         if facts.reach.runs(node):
             raise Decline(f"{where(node)} changes it while the model runs")

@@ -21,6 +21,22 @@ _INITIALISES = re.compile(
 _MODULE_VISITS = ("apply", "modules", "named_modules", "children", "named_children")
 
 
+def check_can_register(facts: Facts, store: ast.Attribute) -> None:
+    """At an assignment, the instance must be a Module that is ready to take children."""
+    scope, classes = scope_of(store), facts.classes
+    calls = scope.index.attributes.get("__init__", [])
+    if calls and all(tree.start(call) > tree.start(store) for call in calls):
+        raise Decline("it is assigned before `super().__init__()`")
+    if (cls := scope.owner) and not classes.inherits_module(cls):
+        is_built = any(map(tree.call_of, facts.usage.references(cls)))
+        if (
+            is_built
+            or scope.name == "__init__"
+            or not all(map(classes.is_module, classes.descendants(cls)))
+        ):
+            raise Decline(f"`{cls.name}` is a mixin, and may not be a Module at that point")
+
+
 def check_layers(facts: Facts, attribute: Attribute, leaves: list[Value]) -> None:
     """Check the modules or parameters of a plain container."""
     cls = attribute.cls

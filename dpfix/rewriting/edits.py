@@ -11,6 +11,8 @@ from dpfix.analysis.files import File
 from dpfix.analysis.scopes import Class, Function, code, file_of
 from dpfix.findings import Edit, Span
 
+_LINE_LENGTH = 100
+
 
 class Decline(Exception):
     """The contract would not hold. The message says why."""
@@ -104,6 +106,21 @@ def replace_statement(statement: ast.stmt, template: str, *holes: ast.AST | str)
         template = template.replace("\n", "; ")
     edit = replace(statement, template, *holes)
     return Edit(edit.span, edit.template, edit.holes, indent_of(statement))
+
+
+def replace_with_call(statement: ast.stmt, callee: str, arguments: list[str | ast.expr]) -> Edit:
+    """Replace a statement with a call, which gets a line for each argument if it is long."""
+    holes = [code(argument) for argument in arguments if isinstance(argument, ast.expr)]
+    numbers = iter(range(len(holes)))
+    parts = [each if isinstance(each, str) else f"_{next(numbers)}_" for each in arguments]
+    indent, text = indent_of(statement), "".join(holes)
+    is_long = "\n" in text or len(f"{indent}{callee}({', '.join(parts)}){text}") > _LINE_LENGTH
+    if not is_long or not stands_alone(statement) or '"""' in text or "'''" in text or "#" in text:
+        nodes = [argument for argument in arguments if isinstance(argument, ast.expr)]
+        return replace_statement(statement, f"{callee}({', '.join(parts)})", *nodes)
+    step = indent.removeprefix(indent_of(tree.statement_of(tree.parent(statement))))
+    template = f"{callee}(\n" + "".join(f"{step}{part},\n" for part in parts) + ")"
+    return replace_statement(statement, template, *(h.replace("\n", "\n" + step) for h in holes))
 
 
 def remove(statement: ast.stmt) -> Edit:

@@ -15,6 +15,7 @@ from dpfix.analysis.torchlib import words
 from dpfix.analysis.value import Kind, Value, has, only
 from dpfix.findings import Edit
 from dpfix.rewriting import edits
+from dpfix.rewriting.disturbance import check_can_register
 from dpfix.rewriting.edits import Decline, brief, where
 from dpfix.rewriting.support import Support
 
@@ -82,8 +83,7 @@ class Registering:
             raise Decline(f"{where(store)} assigns it together with something else")
         if self._facts.reach.runs(store):
             raise Decline(f"{where(store)} assigns it while the model runs")
-        if precedes_super_init(store):
-            raise Decline("it is assigned before `super().__init__()`")
+        check_can_register(self._facts, store)
         self._convert(value)
         outer = tree.parent(store)
         if isinstance(outer, ast.AnnAssign) and outer.value:
@@ -149,6 +149,12 @@ class Registering:
                 ):
                     raise Decline(f"`{brief(leaf.node)}` is no module")
                 is_argument = isinstance(leaf.node, ast.arg)
+                if (
+                    is_argument
+                    and not leaf.via
+                    and not facts.reach.is_constructor(scope_of(leaf.node))
+                ):
+                    raise Decline(f"`{scope_of(leaf.node).name}` adds whatever its callers pass")
                 if not (is_argument or leaf.is_none or facts.ownership.is_proven_layer(leaf)):
                     raise Decline(f"`{brief(leaf.via or leaf.node)}` may be no module")
         if whole.kind is Kind.DICT:
@@ -414,11 +420,6 @@ class Registering:
             node,
             edits.replace(node, "dict(_0_.items())" if plain == "dict" else f"{plain}(_0_)", node),
         )
-
-
-def precedes_super_init(node: ast.AST) -> bool:
-    calls = scope_of(node).index.attributes.get("__init__", [])
-    return bool(calls) and all(tree.start(call) > tree.start(node) for call in calls)
 
 
 def _first_keys(node: ast.AST) -> list[ast.AST]:

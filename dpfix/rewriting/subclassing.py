@@ -7,7 +7,7 @@ import re
 
 from dpfix.analysis import closures, tree, variables
 from dpfix.analysis.facts import Facts
-from dpfix.analysis.patches import bound_function, is_made_from, known_classes, removals
+from dpfix.analysis.patches import Patch, bound_function, is_made_from, known_classes, removals
 from dpfix.analysis.scopes import Function, code, scope_of
 from dpfix.analysis.value import Kind, only
 from dpfix.findings import Edit, Fix
@@ -20,9 +20,21 @@ _EXACT_TYPE = re.compile(
 )
 
 
-def define_on_subclass(
-    facts: Facts, site: ast.expr, module: ast.expr, name: str, value: ast.expr
-) -> Fix:
+def define_on_subclass(facts: Facts, together: list[Patch]) -> Fix:
+    """The methods of one module call each other, so all of them move or none."""
+    needs = support.Support(facts, together[0].site)
+    helper = needs.helper(support.SET_METHOD)
+    makers = [patch.value.func for patch in together if isinstance(patch.value, ast.Call)]
+    return Fix(
+        f"define {', '.join(f'`{patch.name}`' for patch in together)} on a subclass",
+        tuple(edit for patch in together for edit in _move(facts, patch, helper)),
+        support=needs.edits,
+        orphans=tuple(orphan for maker in makers for orphan in support.orphaned_import(maker)),
+    )
+
+
+def _move(facts: Facts, patch: Patch, helper: str) -> list[Edit]:
+    site, module, name, value = patch
     statement = tree.statement_of(site)
     if tree.parent(site) is not statement or len(getattr(statement, "targets", [])) > 1:
         raise Decline("it is assigned together with something else")
@@ -33,14 +45,8 @@ def define_on_subclass(
     reference, moves = (
         _plain_function(facts, function, module) if function else _own_method(facts, value, module)
     )
-    needs = support.Support(facts, site)
-    template = f'{needs.helper(support.SET_METHOD)}(_0_, "{name}", _1_)'
-    return Fix(
-        f"define `{name}` on a subclass",
-        (*moves, edits.replace_statement(statement, template, module, reference)),
-        support=needs.edits,
-        orphans=support.orphaned_import(value.func) if isinstance(value, ast.Call) else (),
-    )
+    template = f'{helper}(_0_, "{name}", _1_)'
+    return [*moves, edits.replace_statement(statement, template, module, reference)]
 
 
 def _check_file(facts: Facts, module: ast.expr, name: str) -> None:
@@ -49,8 +55,13 @@ def _check_file(facts: Facts, module: ast.expr, name: str) -> None:
         if not any(tree.start(store) > tree.start(removal) for store in stores):
             raise Decline(f"{where(removal)} removes `{name}` from an instance again")
     classes = known_classes(facts, module)
-    users = [file for cls in classes for file in facts.usage.seeing(cls) if cls.name in file.text]
-    if any(_EXACT_TYPE.search(file.text) for file in [facts.file, *users]):
+    tests = [
+        (cls.name, file.line(file.line_at(match.start())))
+        for cls in classes
+        for file in facts.usage.seeing(cls)
+        for match in _EXACT_TYPE.finditer(file.text)
+    ]
+    if _EXACT_TYPE.search(facts.file.text) or any(name in line for name, line in tests):
         raise Decline("code tests the exact type of a module, which a subclass would change")
 
 

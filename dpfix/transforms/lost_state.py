@@ -84,9 +84,10 @@ def _is_lost(facts: Facts, attribute: Attribute, write: ast.Attribute) -> bool:
     if is_plain_flag or not facts.reach.runs_nearby(write):
         return False
     if tree.is_augmented(write):
-        before = [v for store in attribute.stores for v in facts.values.of(store) if not v.is_none]
-        is_in_place = attribute.registrations or has(before, *TENSORS, Kind.LIST, Kind.MODULE)
-        return not is_in_place and _carries_over(facts, attribute, write)
+        # On a tensor or a list, `+=` works in place.
+        before = [value for store in attribute.stores for value in facts.values.of(store)]
+        is_number = has(before, Kind.CONSTANT) and not has(before, *TENSORS, Kind.LIST)
+        return is_number and not attribute.registrations and _carries_over(facts, attribute, write)
     previous = _previous(attribute, write)
     if any(_is_transformed(facts, node, value) for node in previous):
         return _carries_over(facts, attribute, write)

@@ -47,7 +47,6 @@ from dpfix.analysis.value import Kind
 from dpfix.findings import Fix
 from dpfix.rewriting import disturbance, edits
 from dpfix.rewriting.edits import Decline, where
-from dpfix.rewriting.registering import precedes_super_init
 from dpfix.transforms.rule import Hazard, Rule
 
 
@@ -75,8 +74,10 @@ def rewrite(facts: Facts, attribute: Attribute, stores: list[ast.Attribute]) -> 
         is_plain = not all(value.kind is Kind.PARAMETER or value.is_none for value in values)
         if tree.is_augmented(use) or (tree.is_store(use) and is_plain):
             raise Decline(f"{where(use)} assigns it a plain tensor, which a parameter forbids")
-    if attribute.class_bindings or any(map(precedes_super_init, stores)):
-        raise Decline("PyTorch could not register a parameter under that name at that point")
+    if attribute.class_bindings:
+        raise Decline(f"the class already defines `{attribute.name}`")
+    for store in stores:
+        disturbance.check_can_register(facts, store)
     if any(map(facts.reach.runs, stores)):
         raise Decline("it is made anew while the model runs")
     for read in attribute.reads:

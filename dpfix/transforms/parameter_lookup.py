@@ -48,6 +48,7 @@ from functools import partial
 from dpfix.analysis import torchlib, tree, variables
 from dpfix.analysis.facts import Facts
 from dpfix.analysis.scopes import Class, Scope, code, is_self, scope_of
+from dpfix.analysis.value import Kind, has
 from dpfix.findings import Fix
 from dpfix.rewriting import edits, support
 from dpfix.rewriting.edits import Decline, brief
@@ -189,11 +190,9 @@ def _check_uses(facts: Facts, call: ast.Call) -> None:
             raise Decline(f"`{attribute.attr}` means something else on a replica's copies")
         if taker and tree.last_name(taker) in ("isinstance", "type", "id"):
             raise Decline("a replica's copies are plain tensors, not the parameters themselves")
-        if (
-            keeper := tree.call_taking(
-                tree.parent(node) if isinstance(tree.parent(node), ast.Starred) else node
-            )
-        ) and _keeps_parameters(keeper):
+        is_spread = isinstance(tree.parent(node), ast.Starred)
+        keeper = tree.call_taking(tree.parent(node)) if is_spread else taker
+        if keeper and _keeps_parameters(keeper, is_spread):
             raise Decline(f"`{brief(keeper.func)}` may need the parameters themselves")
         if _is_changed(node):
             raise Decline("it changes the parameters, and a replica's copies are thrown away")
@@ -218,6 +217,7 @@ def _parameters_from(facts: Facts, call: ast.Call) -> list[ast.expr]:
             "elt",
             "value",
         )
+        is_collected |= isinstance(outer, ast.BinOp) and has(facts.values.of(outer), Kind.LIST)
         taker = tree.call_taking(node)
         if taker and tree.last_name(taker) in ("dict", "filter", "chain", "sorted"):
             outer, is_collected = taker, True
@@ -226,10 +226,14 @@ def _parameters_from(facts: Facts, call: ast.Call) -> list[ast.expr]:
     return found
 
 
-def _keeps_parameters(call: ast.Call) -> bool:
+def _keeps_parameters(call: ast.Call, is_spread: bool) -> bool:
     """An optimiser or another class, or an autograd function whose `backward` may look again."""
     name = tree.last_name(call)
-    return name == "apply" or (name[:1].isupper() and not name.endswith(("Tensor", "Variable")))
+    return (
+        name == "apply"
+        or (is_spread and name not in ("zip", "chain"))
+        or (name[:1].isupper() and not name.endswith(("Tensor", "Variable")))
+    )
 
 
 def _is_changed(node: ast.expr) -> bool:

@@ -47,7 +47,8 @@ from functools import partial
 
 from dpfix.analysis import patches, tree, variables
 from dpfix.analysis.facts import Facts
-from dpfix.analysis.scopes import Scope, code, is_self, scope_of
+from dpfix.analysis.patches import Patch
+from dpfix.analysis.scopes import Function, Scope, code, is_self
 from dpfix.analysis.value import Kind, has
 from dpfix.rewriting.restoring import restore_by_deleting
 from dpfix.rewriting.subclassing import define_on_subclass
@@ -58,6 +59,7 @@ def check(facts: Facts, scope: Scope) -> Iterator[Hazard]:
     attributes = [node for nodes in scope.index.attributes.values() for node in nodes]
     stores = [node for node in attributes if tree.is_store(node) and tree.value_of(node)]
     temporary = patches.temporary_stores(stores)
+    attached = []
     for store in stores:
         saved, value = patches.saved_by(store), tree.value_of(store)
         if store.attr == "forward" and (saved or patches.is_saved_elsewhere(store)):
@@ -72,10 +74,20 @@ def check(facts: Facts, scope: Scope) -> Iterator[Hazard]:
                     else "it is saved in one place and restored in another",
                 )
         elif value and store not in temporary:
-            yield from _check_patch(facts, store, store.value, store.attr, value)
+            attached.append(Patch(store, store.value, store.attr, value))
     for call in filter(None, map(tree.call_of, scope.index.loads.get("setattr", []))):
         if len(call.args) == 3 and (name := tree.string_of(call.args[1])):
-            yield from _check_patch(facts, call, call.args[0], name, call.args[2])
+            attached.append(Patch(call, call.args[0], name, call.args[2]))
+    attached = [patch for patch in attached if keeps_instance(facts, patch)]
+    for module in dict.fromkeys(code(patch.module) for patch in attached):
+        together = [patch for patch in attached if code(patch.module) == module]
+        if used := [patch for patch in together if is_run_by_forward(facts, patch, together)]:
+            yield Hazard(
+                [patch.site for patch in used],
+                "this method is bound to one instance, so every replica runs the original",
+                "define the method in a subclass or a wrapper, and reach the layers through `self`",
+                partial(define_on_subclass, facts, used),
+            )
 
 
 def is_guarded(store: ast.Attribute) -> bool:
@@ -90,40 +102,35 @@ def may_be_module(facts: Facts, node: ast.expr) -> bool:
     return has(values, Kind.MODULE) or any(v.kind is Kind.UNKNOWN and not v.ref for v in values)
 
 
-def _check_patch(
-    facts: Facts, site: ast.expr, module: ast.expr, name: str, value: ast.expr
-) -> Iterator[Hazard]:
+def keeps_instance(facts: Facts, patch: Patch) -> bool:
+    site, module, name, value = patch
     is_bound = patches.bound_function(value, module) and tree.last_name(value) != "partial"
     is_saved = isinstance(value, ast.Attribute) and value.attr == "forward"
     if not (is_bound or is_saved or name == "forward" or isinstance(value, ast.Lambda)):
-        return
+        return False
     if is_self(module) and not is_bound and not isinstance(site, ast.Call):
-        return  # That is bound-method's.
-    if (
+        return False  # That is bound-method's.
+    return (
         may_be_module(facts, module)
-        and (is_bound or patches.is_made_from(facts, value, module))
+        and bool(is_bound or patches.is_made_from(facts, value, module))
         and not patches.is_removed_afterwards(site, name)
-        and (name == "forward" or is_run_by_forward(facts, site, module, name))
-    ):
-        yield Hazard(
-            [site],
-            f"`{name}` is bound to one instance, so every replica runs the original",
-            "define the method in a subclass or a wrapper, and reach the layers through `self`",
-            partial(define_on_subclass, facts, site, module, name, value),
-        )
+    )
 
 
-def is_run_by_forward(facts: Facts, site: ast.expr, module: ast.expr, name: str) -> bool:
-    """Whether the same code also replaces `forward`, or the module's class calls the method."""
-    others = scope_of(site).index.attributes.get("forward", [])
-    is_replaced = any(tree.is_store(node) and tree.same(node.value, module) for node in others)
-    if is_replaced or f'_set_method({code(module)}, "forward"' in scope_of(site).text.replace(
-        "'", '"'
-    ):
+def is_run_by_forward(facts: Facts, patch: Patch, together: list[Patch]) -> bool:
+    """Whether it is `forward`, or is called by the new `forward` or by the module's class."""
+    parts = [node for other in together for node in ast.walk(other.value)]
+    functions = [v.ref for n in parts if isinstance(n, ast.Name) for v in facts.values.of(n)]
+    texts = [code(other.value) for other in together] + [
+        f.text for f in functions if isinstance(f, Function)
+    ]
+    has_forward = any(other.name == "forward" for other in together)
+    is_saved = tree.last_name(patch.value) == "forward"
+    if has_forward and (patch.name == "forward" or is_saved or f".{patch.name}(" in "".join(texts)):
         return True
     return any(
-        facts.classes.is_module(cls) and facts.reach.is_read(facts.attribute(cls, name))
-        for cls in patches.known_classes(facts, module)
+        facts.classes.is_module(cls) and facts.reach.is_read(facts.attribute(cls, patch.name))
+        for cls in patches.known_classes(facts, patch.module)
     )
 
 

@@ -40,6 +40,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 
 from dpfix.analysis import tensors, tree, variables
@@ -53,16 +54,16 @@ from dpfix.analysis.spelling import mangled
 from dpfix.analysis.value import TENSORS, Kind, Value, has, only
 from dpfix.findings import Edit, Fix
 from dpfix.rewriting import edits
+from dpfix.rewriting.disturbance import check_can_register
 from dpfix.rewriting.edits import Decline, where
-from dpfix.rewriting.registering import precedes_super_init
 from dpfix.transforms.rule import Hazard, Rule
 
-_CHOSEN_DTYPE = re.compile(r"float(32|64)?$|double|Double|from_numpy|complex|polar|fft")
+_CHOSEN_DTYPE = re.compile(r"float(32|64)?$|double|Double|from_numpy|complex|polar|fft|sparse")
 
 
 def check(facts: Facts, attribute: Attribute) -> Iterator[Hazard]:
     stores = [store for store in attribute.final_stores if _tensors(facts, store)]
-    stores = [s for s in stores if not _is_from_itself(s) and not facts.reach.runs_nearby(s)]
+    stores = [s for s in stores if not _is_from_itself(s) and not facts.reach.runs(s)]
     if not stores or attribute.is_managed or attribute.registrations:
         return
     values = [value for store in attribute.stores for value in facts.values.of(store)]
@@ -113,6 +114,11 @@ def _tensors(facts: Facts, store: ast.Attribute) -> list[Value]:
         for leaf in leaves
         if (leaf.kind is Kind.TENSOR or (leaf.kind is Kind.BUFFER and is_held))
         and leaf.node not in numbers
+        and not (
+            is_held
+            and facts.reach.runs_nearby(leaf.node)
+            and facts.devices.is_on_replica(leaf.node)
+        )
         and not tensors.is_cpu_scalar(facts, leaf)
     ]
 
@@ -153,7 +159,7 @@ def _is_moved_by(facts: Facts, store: ast.Attribute) -> bool:
 
 def rewrite(facts: Facts, attribute: Attribute, uses: dict[ast.expr, list[Encounter]]) -> Fix:
     made = [leaf for store in attribute.stores for leaf in _tensors(facts, store)]
-    sources = {node for leaf in made for node in variables.sources(leaf.node)}
+    sources = tensors.origins(facts, made)
     marks = [tree.attribute_on(node) for node in attribute.mentions]
     is_marked = any(
         mark
@@ -169,12 +175,13 @@ def rewrite(facts: Facts, attribute: Attribute, uses: dict[ast.expr, list[Encoun
         raise Decline("it is the caller's tensor, which may be a parameter or belong to one batch")
     if any(tensors.is_changed_in_place(node) for node in uses):
         raise Decline("the model changes it in place while it runs")
-    asked = [node for node in uses if tree.last_name(tree.attribute_on(node) or node) == "device"]
-    if any(isinstance(tree.parent(tree.parent(node)), ast.Compare) for node in asked):
+    asked = [tree.attribute_on(each.node) for found in uses.values() for each in found]
+    if any(a and a.attr == "device" and isinstance(tree.parent(a), ast.Compare) for a in asked):
         raise Decline("the model compares its device with another")
     if suits_a_buffer(facts, attribute, uses, sources):
-        changes = [_register(attribute, store) for store in attribute.stores]
-        return Fix(f"register `{attribute.name}` as a buffer", tuple(changes))
+        with suppress(Decline):
+            changes = [_register(facts, attribute, store) for store in attribute.stores]
+            return Fix(f"register `{attribute.name}` as a buffer", tuple(changes))
     meetings = [each for found in uses.values() for each in found if each.outcome is Outcome.MEETS]
     leaves = [
         leaf
@@ -206,10 +213,8 @@ def suits_a_buffer(
             and len(tree.targets_of(value)) == 1
         )
         is_tensor = all(v.kind is Kind.TENSOR or v.is_none for v in facts.values.of(store))
-        is_early = reach.is_constructor(scope_of(store)) and not precedes_super_init(store)
+        is_early = reach.is_constructor(scope_of(store))
         if not (is_simple and is_tensor and is_early and scope_of(store).owner is cls):
-            return False
-        if edits.has_comment(tree.statement_of(store)) and value and not edits.has_comment(value):
             return False
     if (
         attribute.class_bindings
@@ -227,8 +232,16 @@ def suits_a_buffer(
         or any(_is_moved_afterwards(facts, each.node) for each in meetings)
         or any(_CHOSEN_DTYPE.search(tree.last_name(node)) for node in around)
         or any(tree.last_name(node) == "dtype" for node in around - sources)
+        or any(map(_is_beyond_half, sources))
         or may_be_built_on_meta(facts, attribute)
     )
+
+
+def _is_beyond_half(node: ast.AST) -> bool:
+    size = (
+        abs(node.value) if isinstance(node, ast.Constant) and isinstance(node.value, float) else 1
+    )
+    return size > 65504 or 0 < size < 1e-4
 
 
 def _is_before_any_move(facts: Facts, read: ast.Attribute) -> bool:
@@ -269,12 +282,15 @@ def may_be_built_on_meta(facts: Facts, attribute: Attribute) -> bool:
     )
 
 
-def _register(attribute: Attribute, store: ast.Attribute) -> Edit:
+def _register(facts: Facts, attribute: Attribute, store: ast.Attribute) -> Edit:
+    check_can_register(facts, store)
     value = tree.value_of(store)
     assert value
     name = mangled(attribute.name, attribute.cls)
-    template = f'{code(store.value)}.register_buffer("{name}", _0_, persistent=False)'
-    return edits.replace_statement(tree.statement_of(store), template, value)
+    call = f"{code(store.value)}.register_buffer"
+    return edits.replace_with_call(
+        tree.statement_of(store), call, [f'"{name}"', value, "persistent=False"]
+    )
 
 
 def _move(facts: Facts, meeting: Encounter, use: ast.expr) -> Edit:

@@ -9,9 +9,10 @@ class Net(nn.Module):
         self.grid = torch.ones(4, device="cuda:0")
 
     def forward(self, x):
-        if self.grid.device != x.device:
+        grid = self.grid
+        if grid.device != x.device:
             raise TypeError("the grid is on another device")
-        return x + self.grid
+        return x + grid
 
 
 def build():

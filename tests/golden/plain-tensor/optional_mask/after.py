@@ -9,7 +9,11 @@ class Net(nn.Module):
         self.fc = nn.Linear(4, 4)
         self.register_buffer("mask", None, persistent=False)
         if masked:
-            self.register_buffer("mask", torch.tensor([True, False, False, True]), persistent=False)
+            self.register_buffer(
+                "mask",
+                torch.tensor([True, False, False, True]),
+                persistent=False,
+            )
 
     def forward(self, x):
         h = self.fc(x)

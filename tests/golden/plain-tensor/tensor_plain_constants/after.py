@@ -7,8 +7,16 @@ from torch import nn
 class SatelliteTileNet(nn.Module):
     def __init__(self, device="cpu"):
         super().__init__()
-        self.register_buffer("band_centre", torch.tensor([0.21, 0.26, 0.19, 0.43]).view(1, 4, 1, 1).to(device), persistent=False)
-        self.register_buffer("band_spread", torch.tensor([0.08, 0.07, 0.09, 0.15], device=device).view(1, 4, 1, 1), persistent=False)
+        self.register_buffer(
+            "band_centre",
+            torch.tensor([0.21, 0.26, 0.19, 0.43]).view(1, 4, 1, 1).to(device),
+            persistent=False,
+        )
+        self.register_buffer(
+            "band_spread",
+            torch.tensor([0.08, 0.07, 0.09, 0.15], device=device).view(1, 4, 1, 1),
+            persistent=False,
+        )
         self.conv = nn.Conv2d(4, 5, 3)
 
     def forward(self, tile):

@@ -1,0 +1,32 @@
+"""A stored autograd function is handed the parameters."""
+import torch
+from torch import nn
+
+
+class Scale(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx, x, weight, bias):
+        return x * weight + bias
+
+    @staticmethod
+    def backward(ctx, grad):
+        return grad, grad.sum(0), grad.sum(0)
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.norm = nn.LayerNorm(4)
+        self.scale = Scale.apply
+
+    def forward(self, x):
+        weights = [p for p in self.norm.parameters()] + []
+        return self.scale(x, *weights)
+
+
+def build():
+    return Net()
+
+
+def inputs():
+    return (torch.randn(4, 4),)

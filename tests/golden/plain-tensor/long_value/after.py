@@ -1,0 +1,26 @@
+"""A value on several lines gets a call with a line for each argument."""
+import torch
+from torch import nn
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.register_buffer(
+            "table",
+            torch.tensor(
+                [[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0], [0.0, 0.0, 1.0, 0.0], [0.0, 0.0, 0.0, 1.0]]
+            ),
+            persistent=False,
+        )
+
+    def forward(self, x):
+        return x @ self.table
+
+
+def build():
+    return Net()
+
+
+def inputs():
+    return (torch.randn(4, 4),)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 
 from dpfix.analysis import tree, variables
 from dpfix.analysis.attributes import Attribute
@@ -11,7 +10,8 @@ from dpfix.analysis.facts import Facts
 from dpfix.analysis.scopes import Function, code, is_self, own_name, scope_of
 from dpfix.findings import Edit, Fix
 from dpfix.rewriting import edits
-from dpfix.rewriting.dispatch import method_holding, own_method, unshadow
+from dpfix.rewriting.assignments import method_holding, value_assigned_alone
+from dpfix.rewriting.dispatch import own_method, unshadow
 from dpfix.rewriting.edits import Decline
 from dpfix.rewriting.support import Support, unused_attribute
 
@@ -58,13 +58,7 @@ def branch_in_method(facts: Facts, attribute: Attribute, stores: list[ast.Attrib
 
 
 def _targets(facts: Facts, store: ast.Attribute) -> list[Function]:
-    value = tree.value_of(store)
-    if (
-        not value
-        or tree.parent(store) is not tree.statement_of(store)
-        or len(tree.targets_of(value)) > 1
-    ):
-        raise Decline("it is assigned together with something else")
+    value = value_assigned_alone(store)
     options = [value.body, value.orelse] if isinstance(value, ast.IfExp) else [value]
     methods = [own_method(facts, option) for option in options]
     if None in methods or len(set(methods)) < len(methods):
@@ -79,31 +73,31 @@ def _check_methods(
     for heir in classes.descendants(cls, name):
         if heir.method(name):
             raise Decline(f"the assignment hides `{heir.name}.{name}`, which would start to run")
-    if len({_signature(method) for method in [*methods, *filter(None, [default])]}) > 1:
+    every = [*methods, default] if default else methods
+    if len(set(map(_signature, every))) > 1:
         raise Decline("the methods have different signatures")
     if default and default.outer is cls and default.decorators:
         raise Decline(f"the decorator of `{name}` would start to apply")
-    if any(
-        isinstance(m.node, ast.AsyncFunctionDef) or "yield" in m.text
-        for m in [*methods, default]
-        if m
-    ):
+    if any(map(_is_suspended, every)):
         raise Decline("one of the methods is a generator")
     for member in classes.family(cls, f".{name}"):
         for node in filter(tree.is_load, member.attributes(name)):
-            receiver = node.value
-            is_own_call = (
-                is_self(receiver)
-                and tree.call_of(node)
-                and (isinstance(receiver, ast.Name) or member is cls)
-            )
-            is_of_a_child = own_name(receiver) not in (None, "__class__") or isinstance(
-                receiver, ast.Subscript
-            )
-            if not (is_own_call or is_of_a_child) and member not in classes.lineage(cls)[1:]:
+            if not _may_branch(node, member is cls) and member not in classes.lineage(cls)[1:]:
                 raise Decline(
                     f"{edits.where(node)} reaches the class's own `{name}`, which would then branch"
                 )
+
+
+def _is_suspended(method: Function) -> bool:
+    return isinstance(method.node, ast.AsyncFunctionDef) or "yield" in method.text
+
+
+def _may_branch(read: ast.Attribute, is_in_class: bool) -> bool:
+    """Whether a read already gets the chosen method, or is about a child's method instead."""
+    receiver = read.value
+    if is_self(receiver) and tree.call_of(read) and (isinstance(receiver, ast.Name) or is_in_class):
+        return True
+    return own_name(receiver) not in (None, "__class__") or isinstance(receiver, ast.Subscript)
 
 
 def _signature(method: Function) -> str:
@@ -116,8 +110,8 @@ def _signature(method: Function) -> str:
 
 
 def _parameters(method: Function) -> str:
-    header = re.fullmatch(r"\s*def \w+\((.*)\)( ->.*)?:\s*", method.file.line(method.node.lineno))
-    return header[1] if header else ast.unparse(method.node.args)
+    written = edits.written_parameters(method.node)
+    return ast.unparse(method.node.args) if written is None else written
 
 
 def _passed_on(method: Function) -> str:
@@ -145,14 +139,14 @@ def _set_flags(
 ) -> Edit:
     me, value = code(store.value), tree.value_of(store)
     settings = {} if is_fresh else dict.fromkeys(flags.values(), "False")
-    settings[flags[chosen[0]]] = "True"
     holes = []
     if isinstance(value, ast.IfExp):
         holes = [value.test]
-        del settings[flags[chosen[0]]]
-        settings.pop(flags[chosen[1]], None)
-        settings[flags[chosen[0]]] = "bool(_0_)"
-        settings[flags[chosen[1]]] = f"not {me}.{flags[chosen[0]]}"
+        first, second = (flags[method] for method in chosen)
+        settings = {flag: "False" for flag in settings if flag not in (first, second)}
+        settings |= {first: "bool(_0_)", second: f"not {me}.{first}"}
+    else:
+        settings[flags[chosen[0]]] = "True"
     template = "\n".join(f"{me}.{flag} = {setting}" for flag, setting in settings.items())
     return edits.replace_statement(tree.statement_of(store), template, *holes)
 

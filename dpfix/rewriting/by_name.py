@@ -12,7 +12,7 @@ from dpfix.analysis.scopes import scope_of
 from dpfix.analysis.value import Kind
 from dpfix.findings import Fix
 from dpfix.rewriting import edits
-from dpfix.rewriting.disturbance import check_can_register
+from dpfix.rewriting.disturbance import CHANGES_IN_PLACE, check_can_register
 from dpfix.rewriting.edits import Decline, brief, where
 from dpfix.rewriting.support import Support
 
@@ -50,8 +50,7 @@ def look_up_by_name(facts: Facts, attribute: Attribute, helper: str) -> Fix:
 
 def _changes(facts: Facts, attribute: Attribute) -> list[ast.expr]:
     aliases = [alias for read in attribute.reads for alias in facts.contents.aliases(read)]
-    changing = ("pop", "remove", "reverse", "sort", "clear")
-    calls = [a for a in aliases if tree.last_name(tree.method_call_on(a) or a) in changing]
+    calls = [a for a in aliases if tree.last_name(tree.method_call_on(a) or a) in CHANGES_IN_PLACE]
     stores = [store for store in attribute.stores if scope_of(store).name != "__init__"]
     return [*filter(addition, aliases), *calls, *stores]
 

@@ -12,15 +12,25 @@ from dpfix.analysis.spelling import mangled
 from dpfix.analysis.value import Kind, has, only
 from dpfix.findings import Edit, Fix
 from dpfix.rewriting import edits
+from dpfix.rewriting.assignments import (
+    NOT_ALONE,
+    is_alone,
+    method_holding,
+    own_value,
+    value_assigned_alone,
+)
 from dpfix.rewriting.edits import Decline, where
 from dpfix.rewriting.lifting import Lifted, as_method, lift
 from dpfix.rewriting.support import unused_attribute
 
+_CHOOSES = "it chooses among callables in one expression"
+
 
 def is_dispatcher(binding: ast.AST) -> bool:
-    return isinstance(binding, tree.Def) and f"_{binding.name.strip('_')}_name)(*args" in code(
-        binding
-    )
+    """Whether this is the method that an earlier run of `Dispatch` wrote."""
+    if not isinstance(binding, tree.Def):
+        return False
+    return f"_{binding.name.strip('_')}_name)(*args" in code(binding)
 
 
 def own_method(facts: Facts, node: ast.expr) -> Function | None:
@@ -54,33 +64,35 @@ def is_plain_delegate(facts: Facts, attribute: Attribute) -> bool:
     )
 
 
-def method_holding(store: ast.Attribute) -> Function:
-    function = function_of(store)
-    if not (function and function.receiver):
-        raise Decline("it is assigned inside a nested function")
-    return function
-
-
 def unshadow(facts: Facts, attribute: Attribute, store: ast.Attribute) -> list[Edit]:
     """Remove what an earlier assignment, or an old pickle, left in the instance."""
     function = method_holding(store)
-    classes = facts.classes
-    earlier = [
-        other
-        for other in attribute.stores
-        if other is not store
-        and (
-            tree.start(other) < tree.start(store) and not tree.exclude_each_other(other, store)
-            if scope_of(other) is function
-            else scope_of(other).owner in classes.lineage(attribute.cls)
-            and facts.reach.is_constructor(scope_of(other))
-        )
-    ]
+    earlier = [other for other in attribute.stores if _runs_before(facts, attribute, other, store)]
     if facts.reach.is_constructor(function) and not earlier:
         return []
     name = mangled(attribute.name, attribute.cls)
     pop = f'vars({code(store.value)}).pop("{name}", None)'
     return [edits.insert_before(tree.statement_of(store), pop)]
+
+
+def _runs_before(
+    facts: Facts, attribute: Attribute, other: ast.Attribute, store: ast.Attribute
+) -> bool:
+    scope = scope_of(other)
+    if other is store:
+        return False
+    if scope is function_of(store):
+        return tree.start(other) < tree.start(store) and not tree.exclude_each_other(other, store)
+    return scope.owner in facts.classes.lineage(attribute.cls) and facts.reach.is_constructor(scope)
+
+
+def _is_more_than_called(use: ast.expr) -> bool:
+    """Whether the callable is compared, inspected or kept, so that a method would not do."""
+    outer = tree.parent(use)
+    is_compared = isinstance(outer, ast.Compare) and not tree.is_none(outer.comparators[0])
+    is_inspected = tree.last_name(tree.call_taking(use) or outer) in ("signature", "isinstance")
+    is_kept = any(not isinstance(target, ast.Name) for target in tree.targets_of(use))
+    return is_compared or is_inspected or is_kept or bool(tree.attribute_on(use))
 
 
 class Dispatch:
@@ -93,9 +105,9 @@ class Dispatch:
 
     def plan(self, stores: list[ast.Attribute]) -> Fix:
         self._check_other_uses()
-        attribute, value = self._attribute, tree.value_of(stores[0])
-        if value and is_plain_delegate(self._facts, attribute):
-            self._become_method(stores[0], value)
+        attribute = self._attribute
+        if tree.value_of(stores[0]) and is_plain_delegate(self._facts, attribute):
+            self._become_method(stores[0])
         else:
             self._dispatch_by_name(stores)
         return Fix(f"make `{attribute.name}` a method of the class", tuple(self._edits))
@@ -111,31 +123,19 @@ class Dispatch:
         is_asked = any(
             attribute.name in file.names_asked_for for file in facts.usage.seeing(attribute.cls)
         )
-        twins = [
-            n
-            for n in (self._bare, f"_{self._bare}", f"{self._bare}_", f"__{self._bare}")
-            if attribute.cls.own_targets(n)
-        ]
+        spellings = (self._bare, f"_{self._bare}", f"{self._bare}_", f"__{self._bare}")
+        twins = [name for name in spellings if attribute.cls.own_targets(name)]
         if len(twins) > 1:
             raise Decline(f"the names for `{twins[0]}` and `{twins[1]}` would clash")
         if is_asked or attribute.by_string or attribute.is_deleted or attribute.registrations:
             raise Decline("code asks whether the attribute exists, or removes it")
         for read in attribute.reads + [node for node in outside if tree.is_load(node)]:
             for alias in facts.contents.aliases(read):
-                outer = tree.parent(alias)
-                is_compared = isinstance(outer, ast.Compare) and not tree.is_none(
-                    outer.comparators[0]
-                )
-                is_inspected = tree.last_name(tree.call_taking(alias) or outer) in (
-                    "signature",
-                    "isinstance",
-                )
-                is_kept = any(not isinstance(t, ast.Name) for t in tree.targets_of(alias))
-                if is_compared or is_inspected or is_kept or tree.attribute_on(alias):
+                if _is_more_than_called(alias):
                     raise Decline(f"{where(alias)} depends on which callable it is")
 
-    def _become_method(self, store: ast.Attribute, value: ast.expr) -> None:
-        statement = self._sole_assignment(store)
+    def _become_method(self, store: ast.Attribute) -> None:
+        statement, value = tree.statement_of(store), value_assigned_alone(store)
         lifted = lift(self._facts, self._attribute, value, f"_{self._bare}")
         if lifted.kept:
             lines = lifted.keeping(method_holding(store))
@@ -146,12 +146,6 @@ class Dispatch:
         else:
             self._edits.append(edits.remove(statement))
         self._add_method(store, self._attribute.name, lifted)
-
-    def _sole_assignment(self, store: ast.Attribute) -> ast.stmt:
-        statement, value = tree.statement_of(store), tree.value_of(store)
-        if tree.parent(store) is not statement or not value or len(tree.targets_of(value)) > 1:
-            raise Decline("it is assigned together with something else")
-        return statement
 
     def _add_method(self, store: ast.Attribute, name: str, lifted: Lifted) -> None:
         self._edits += lifted.define(name, method_holding(store))
@@ -193,39 +187,42 @@ class Dispatch:
         return min(above or stores, key=tree.start)
 
     def _store_name(self, store: ast.Attribute, target: str) -> None:
-        value = tree.value_of(store)
-        if value is None or len(tree.targets_of(value)) > 1:
-            raise Decline("it is assigned together with something else")
+        value = own_value(store)
+        if value is None:
+            raise Decline(NOT_ALONE)
         options = tree.alternatives(value)
-        if (
-            set(options) <= self._holding and not tree.find_all(value, ast.BoolOp)
-        ) or value in self._holding:
-            outer = tree.parent(store)
-            if isinstance(outer, ast.AnnAssign):
-                self._edits.append(edits.replace(outer.annotation, "str"))
-            self._edits.append(edits.replace(store, target))
-            for option in options:
-                name, kept = self._name_for(store, option, is_certain=option is value)
-                self._edits.append(
-                    edits.replace(
-                        option, name, *getattr(option, "args", [])[1:2] if name == "_0_" else []
-                    )
-                )
-                self._edits += [
-                    edits.insert_before(tree.statement_of(store), "_0_", line) for line in kept
-                ]
+        all_hold = set(options) <= self._holding and not tree.find_all(value, ast.BoolOp)
+        if all_hold or value in self._holding:
+            self._rename_in_place(store, target, value)
         elif isinstance(value, ast.IfExp) and options == [value.body, value.orelse]:
-            arms = [
-                self._arm(store, target, option, f"_{i + 1}_") for i, option in enumerate(options)
-            ]
-            template = "if _0_:\n    {}\nelse:\n    {}".format(*(arm for arm, _ in arms))
-            holes = [hole for _, hole in arms]
-            if any("\n" in code(part) for part in [value.test, *options]):
-                raise Decline("the conditional expression spans several lines")
-            statement = self._sole_assignment(store)
-            self._edits.append(edits.replace_statement(statement, template, value.test, *holes))
+            self._split_in_two(store, target, value)
         else:
-            raise Decline("it chooses among callables in one expression")
+            raise Decline(_CHOOSES)
+
+    def _rename_in_place(self, store: ast.Attribute, target: str, value: ast.expr) -> None:
+        outer, statement = tree.parent(store), tree.statement_of(store)
+        if isinstance(outer, ast.AnnAssign):
+            self._edits.append(edits.replace(outer.annotation, "str"))
+        self._edits.append(edits.replace(store, target))
+        for option in tree.alternatives(value):
+            name, kept = self._name_for(store, option, is_certain=option is value)
+            holes = option.args[1:] if name == "_0_" and isinstance(option, ast.Call) else []
+            self._edits.append(edits.replace(option, name, *holes))
+            self._edits += [edits.insert_before(statement, "_0_", line) for line in kept]
+
+    def _split_in_two(self, store: ast.Attribute, target: str, value: ast.IfExp) -> None:
+        """An arm that does not keep the original goes on assigning the attribute itself."""
+        first, first_hole = self._arm(store, target, value.body, "_1_")
+        second, second_hole = self._arm(store, target, value.orelse, "_2_")
+        if any("\n" in code(part) for part in (value.test, value.body, value.orelse)):
+            raise Decline("the conditional expression spans several lines")
+        if not is_alone(store):
+            raise Decline(NOT_ALONE)
+        statement = tree.statement_of(store)
+        template = f"if _0_:\n    {first}\nelse:\n    {second}"
+        self._edits.append(
+            edits.replace_statement(statement, template, value.test, first_hole, second_hole)
+        )
 
     def _arm(
         self, store: ast.Attribute, target: str, option: ast.expr, hole: str
@@ -234,7 +231,7 @@ class Dispatch:
             return f"{code(store)} = {hole}", option
         name, kept = self._name_for(store, option, is_certain=True)
         if name == "_0_":
-            raise Decline("it chooses among callables in one expression")
+            raise Decline(_CHOOSES)
         return f"{hole}\n    " * bool(kept) + f"{target} = {name}", "; ".join(kept)
 
     def _name_for(
@@ -254,6 +251,6 @@ class Dispatch:
         self._lifted += 1
         name, lifted = as_method(self._facts, self._attribute, option, self._lifted)
         if not is_certain and any(not value.isidentifier() for value in lifted.kept.values()):
-            raise Decline("it chooses among callables in one expression")
+            raise Decline(_CHOOSES)
         self._add_method(store, name, lifted)
         return f'"{name}"', lifted.keeping(method_holding(store))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+from collections.abc import Iterator
 
 from dpfix.analysis import torchlib, tree, variables
 from dpfix.analysis.attributes import Attribute
@@ -13,6 +14,7 @@ from dpfix.analysis.scopes import Class, code, is_self, scope_of
 from dpfix.analysis.value import Kind, Value, has
 from dpfix.rewriting.edits import Decline, where
 
+CHANGES_IN_PLACE = ("pop", "remove", "reverse", "sort", "clear")
 PRETRAINED = re.compile(r"(?i)pretrained|\bload|_load|weights\s*=|\bhub\b|checkpoint")
 _FROZEN = re.compile(r"\.eval\(|requires_grad_?\s*[(=]\s*False|\.train\(False|(?i:freeze)")
 _INITIALISES = re.compile(
@@ -119,32 +121,45 @@ def _check_initialisers(facts: Facts, cls: Class, visits: tuple[str, ...]) -> No
     """Look for code that sets all weights of this model, or of any model around it."""
     files: dict[File, None] = {member.file: None for member in facts.classes.lineage(cls)}
     for file in files | facts.usage.seeing(cls):
-        for name in sorted(visits):
-            for call in file.scope.calls(name) if f".{name}(" in file.text else []:
-                assert isinstance(call.func, ast.Attribute | ast.Name)
-                receiver = getattr(call.func, "value", call.func)
-                is_function = tree.last_name(receiver)[:1].isupper() and not isinstance(
-                    receiver, ast.Call
-                )
-                sets_weights = name == "apply" or _INITIALISES.search(code(tree.statement_of(call)))
-                if sets_weights and not is_function and _may_hold(facts, receiver, cls):
-                    raise Decline(f"{where(call)} could then overwrite their initial weights")
-        for name in set(re.findall(r"(?<![\w.])(\w*init\w*)\(", file.text)) - {"__init__"}:
-            for call in file.scope.calls(name):
-                if call.args and any(v.kind is Kind.MODULE for v in facts.values.of(call.args[0])):
-                    if _may_hold(facts, call.args[0], cls):
-                        raise Decline(f"{where(call)} could then overwrite their initial weights")
+        for call, model in _initialisers(facts, file, visits):
+            if _may_hold(facts, model, cls):
+                raise Decline(f"{where(call)} could then overwrite their initial weights")
+
+
+def _initialisers(
+    facts: Facts, file: File, visits: tuple[str, ...]
+) -> Iterator[tuple[ast.Call, ast.expr]]:
+    """The calls that may set all weights of a model, each with that model."""
+    for name in sorted(visits):
+        for call in file.scope.calls(name) if f".{name}(" in file.text else []:
+            receiver = call.func.value if isinstance(call.func, ast.Attribute) else call.func
+            sets_weights = name == "apply" or _INITIALISES.search(code(tree.statement_of(call)))
+            if sets_weights and not _names_a_class(receiver):
+                yield call, receiver
+    for name in sorted(set(re.findall(r"(?<![\w.])(\w*init\w*)\(", file.text)) - {"__init__"}):
+        for call in file.scope.calls(name):
+            if call.args and has(facts.values.of(call.args[0]), Kind.MODULE):
+                yield call, call.args[0]
+
+
+def _names_a_class(node: ast.expr) -> bool:
+    """As in `Function.apply(x)`, which visits no modules."""
+    return tree.last_name(node)[:1].isupper() and not isinstance(node, ast.Call)
 
 
 def _may_hold(facts: Facts, receiver: ast.expr, cls: Class) -> bool:
     if facts.usage.may_be(receiver, cls):
         return True
     owners = [value.ref for value in facts.values.of(receiver) if value.kind is Kind.MODULE]
-    names = [b.name for b in cls.file.blocks if b.name and f"{cls.name}(" in b.text]
-    return any(
-        any(owner.has(f"{name}(") for name in [cls.name, *names] if name != owner.name)
-        if isinstance(owner, Class)
-        else is_self(receiver)
-        or torchlib.nn_name(owner if isinstance(owner, str) else "") in torchlib.MODULE_CONTAINERS
-        for owner in owners
-    )
+    builders = [b.name for b in cls.file.blocks if b.name and f"{cls.name}(" in b.text]
+    for owner in owners:
+        if isinstance(owner, Class):
+            if any(owner.has(f"{name}(") for name in [cls.name, *builders] if name != owner.name):
+                return True
+        elif is_self(receiver) or _is_torch_container(owner):
+            return True
+    return False
+
+
+def _is_torch_container(ref: object) -> bool:
+    return isinstance(ref, str) and torchlib.nn_name(ref) in torchlib.MODULE_CONTAINERS

@@ -67,6 +67,18 @@ def indent_of(statement: ast.stmt) -> str:
     return line[: len(line) - len(line.lstrip(" \t"))]
 
 
+def written_parameters(definition: tree.Def) -> str | None:
+    """The text between the parentheses of a header that has one line to itself."""
+    line = file_of(definition).line(definition.lineno)
+    header = re.fullmatch(r"\s*def \w+\((.*)\)( ->.*)?:\s*", line)
+    return header[1] if header else None
+
+
+def blank_lines_at(file: File, offset: int) -> int:
+    rest = file.text[offset:]
+    return len(rest) - len(rest.lstrip("\n"))
+
+
 def starts_line(statement: ast.stmt) -> bool:
     file = file_of(statement)
     return not file.text[file.line_start(statement.lineno) : file.span(statement).start].strip()
@@ -198,12 +210,11 @@ def hoist(function: ast.FunctionDef, header: str) -> tuple[Edit, ...]:
     """Move a function out of a top-level one, into a class above it that others may share."""
     file, line = file_of(function), _top_line(top_level(function))
     start, end = file.line_start(_top_line(function)), file.line_start(tree.end(function)[0] + 1)
-    blank = len(file.text[end:]) - len(file.text[end:].lstrip("\n"))
     return (
         _lines(file, line, header + "\n", ""),
         _lines(file, line, "\n_0_\n", "", file.text[start:end].rstrip("\n")),
         _lines(file, line, "\n\n", ""),
-        Edit(Span(start, end + blank), ""),
+        Edit(Span(start, end + blank_lines_at(file, end)), ""),
     )
 
 

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import ast
-import re
 from dataclasses import dataclass, field
 
 from dpfix.analysis import closures, tree, variables
 from dpfix.analysis.attributes import Attribute
 from dpfix.analysis.facts import Facts
 from dpfix.analysis.names import local_definitions
-from dpfix.analysis.scopes import Function, code, file_of, function_of, is_self, scope_for, scope_of
+from dpfix.analysis.scopes import Function, code, file_of, is_self, scope_for, scope_of
 from dpfix.analysis.value import Kind, has, only
 from dpfix.findings import Edit, Span
 from dpfix.rewriting import edits
+from dpfix.rewriting.assignments import method_holding
 from dpfix.rewriting.edits import Decline, brief
 from dpfix.rewriting.support import unused_attribute
 
@@ -64,10 +64,8 @@ class _Lifter:
         self._name = attribute.name
         self._swaps: dict[ast.AST, str] = {}
         self._kept: dict[str, str] = {}
-        function = function_of(node)
-        if not (function and function.receiver):
-            raise Decline("it is assigned inside a nested function")
-        self._self = function.receiver.arg
+        self._method = method_holding(node)
+        self._self = self._method.positional[0].arg
 
     def lift(self) -> Lifted:
         node = self._node
@@ -83,7 +81,8 @@ class _Lifter:
         if isinstance(node, ast.Attribute):
             self._evaluate_later(node)
         elif isinstance(node, ast.Call) and tree.last_name(node) == "partial":
-            if local_definitions(tree.root_of(node.func)):  # type: ignore[arg-type]
+            root = tree.root_of(node.func)
+            if isinstance(root, ast.Name) and local_definitions(root):
                 raise Decline("`partial` is imported inside the function")
             for argument in tree.arguments(node):
                 self._evaluate_later(
@@ -108,22 +107,21 @@ class _Lifter:
 
     def _lift_function(self, node: ast.FunctionDef) -> Lifted:
         file, function = file_of(node), scope_for(node)
-        is_shared = variables.uses(node) != [self._node] or scope_of(node) is not scope_of(
-            self._node
-        )
+        is_beside = scope_of(node) is scope_of(self._node)
+        is_shared = variables.uses(node) != [self._node] or not is_beside
         if is_shared or node.decorator_list or "nonlocal " in function.text:
             raise Decline(f"`{node.name}` is decorated, used elsewhere, or changes a variable")
-        header = re.fullmatch(r"\s*def \w+\((.*)\)( ->.*)?:\s*", file.line(node.lineno))
+        parameters = edits.written_parameters(node)
         strings = [n for n in tree.find_all(node, ast.Constant) if n.lineno != n.end_lineno]
-        if not header or strings or "super(" in function.text:
+        if parameters is None or strings or "super(" in function.text:
             raise Decline(f"`{node.name}` cannot be moved as it is written")
         self._swap_captured(node)
         first, last = file.line_start(node.lineno + 1), file.line_start(tree.end(node)[0] + 1)
         body = self._moved(Span(first, last), edits.indent_of(node.body[0])).strip()
         above = file.text[: file.line_start(node.lineno)]
-        below = len(re.match(r"\n*", file.text[last:])[0])  # type: ignore[index]
+        below = edits.blank_lines_at(file, last)
         removal = Edit(Span(len(above.rstrip("\n")) + 1, last + below), "")
-        return Lifted(header[1], body, self._kept, (removal,))
+        return Lifted(parameters, body, self._kept, (removal,))
 
     def _swap_captured(self, node: ast.Lambda | ast.FunctionDef) -> None:
         captured = closures.captured(node)
@@ -133,21 +131,17 @@ class _Lifter:
         if any(argument.arg == self._self for argument in tree.find_all(node, ast.arg)):
             raise Decline(f"it has its own `{self._self}`")
         for name in (name for name in captured if not is_self(name)):
-            bindings = [
-                b for b in scope_of(self._node).bindings(name.id) if not tree.is_inside(b, node)
-            ]
-            if any(
-                tree.start(b) > tree.start(self._node) or tree.share_a_loop(b, self._node)
-                for b in bindings
-            ):
-                raise Decline(f"`{name.id}` changes after it is captured")
-            if (
-                tree.enclosing(name, ast.JoinedStr)
-                or tree.enclosing(name, ast.arguments)
-                or not bindings
-            ):
-                raise Decline(f"`{name.id}` cannot be replaced where it stands")
+            self._check_captured(name, node)
             self._swaps[name] = self._member(name) or self._keep(name, name.id)
+
+    def _check_captured(self, name: ast.Name, closure: ast.AST) -> None:
+        site = self._node
+        bindings = [b for b in scope_of(site).bindings(name.id) if not tree.is_inside(b, closure)]
+        if any(tree.start(b) > tree.start(site) or tree.share_a_loop(b, site) for b in bindings):
+            raise Decline(f"`{name.id}` changes after it is captured")
+        is_embedded = tree.enclosing(name, ast.JoinedStr) or tree.enclosing(name, ast.arguments)
+        if is_embedded or not bindings:
+            raise Decline(f"`{name.id}` cannot be replaced where it stands")
 
     def _evaluate_later(self, node: ast.expr) -> None:
         """Parts of the module are read anew on each call. Other values are kept as they were."""
@@ -157,10 +151,8 @@ class _Lifter:
             return
         if not self._facts.closures.is_state(node):
             is_global = isinstance(root, ast.Name) and not any(map(local_definitions, names))
-            if not (
-                is_global
-                and only(self._facts.values.of(node), Kind.FUNCTION, Kind.CLASS, Kind.UNKNOWN)
-            ):
+            kinds = (Kind.FUNCTION, Kind.CLASS, Kind.UNKNOWN)
+            if not (is_global and only(self._facts.values.of(node), *kinds)):
                 outer = tree.parent(node)
                 label = getattr(outer, "arg", None) or tree.last_name(node) or "argument"
                 self._swaps[node] = self._keep(node, label)
@@ -186,25 +178,16 @@ class _Lifter:
         """What is read on each call must be what was read once."""
         attribute = self._facts.attribute(self._cls, name)
         is_method = any(isinstance(binding, tree.Def) for binding in attribute.class_bindings)
-        later = [
-            store
-            for store in attribute.stores
-            if is_method
-            or not self._facts.reach.is_constructor(scope_of(store))
-            or scope_of(store).owner is not self._cls
-            or (
-                scope_of(store) is scope_of(self._node)
-                and tree.start(store) > tree.start(self._node)
-            )
-        ]
-        outside = self._facts.usage.outside(self._cls, name)
-        if (
-            later
-            or not all(map(tree.is_load, outside))
-            or attribute.is_deleted
-            or name == self._name
-        ):
+        is_replaced = any(is_method or self._may_run_later(store) for store in attribute.stores)
+        is_set_outside = not all(map(tree.is_load, self._facts.usage.outside(self._cls, name)))
+        if is_replaced or is_set_outside or attribute.is_deleted or name == self._name:
             raise Decline(f"`{name}` is assigned again after the callable captures it")
+
+    def _may_run_later(self, store: ast.Attribute) -> bool:
+        scope = scope_of(store)
+        if not self._facts.reach.is_constructor(scope) or scope.owner is not self._cls:
+            return True
+        return scope is scope_of(self._node) and tree.start(store) > tree.start(self._node)
 
     def _keep(self, node: ast.expr, label: str) -> str:
         values = self._facts.values.of(node)
@@ -238,15 +221,13 @@ class _Lifter:
 
     def _moved(self, span: Span, indent: str) -> str:
         """Some code with the swaps made, and its later lines at the depth of a method's body."""
-        file, function = file_of(self._node), function_of(self._node)
-        assert function
+        file = file_of(self._node)
         at, pieces = span.start, []
         for old in sorted(self._swaps, key=tree.start):
             pieces += [file.text[at : file.span(old).start], self._swaps[old]]
             at = file.span(old).end
         text = "".join([*pieces, file.text[at : span.end]])
-        has_long_string = any(q in text for q in ('"""', "'''")) and isinstance(
-            self._node, ast.Lambda | ast.Call
-        )
-        new = edits.indent_of(function.node.body[-1])
+        is_expression = isinstance(self._node, ast.Lambda | ast.Call)
+        has_long_string = is_expression and ('"""' in text or "'''" in text)
+        new = edits.indent_of(self._method.node.body[-1])
         return text if has_long_string else text.replace("\n" + indent, "\n" + new)

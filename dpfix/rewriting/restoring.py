@@ -10,6 +10,7 @@ from dpfix.analysis.patches import saved_by, temporary_stores
 from dpfix.analysis.scopes import code, scope_of
 from dpfix.findings import Fix
 from dpfix.rewriting import edits
+from dpfix.rewriting.assignments import NOT_ALONE
 from dpfix.rewriting.edits import Decline
 
 
@@ -19,8 +20,9 @@ def restore_by_deleting(
     statement, module, scope = tree.statement_of(store), store.value, scope_of(store)
     root = tree.root_of(module)
     if tree.parent(store) is not statement or not isinstance(root, ast.Name):
-        raise Decline("it is assigned together with something else")
-    if variables.definitions(root) != variables.definitions(tree.root_of(saved)):  # type: ignore[arg-type]
+        raise Decline(NOT_ALONE)
+    then = tree.root_of(saved)
+    if not isinstance(then, ast.Name) or variables.definitions(root) != variables.definitions(then):
         raise Decline(f"`{root.id}` may be another module by then")
     if scope.bindings("vars"):
         raise Decline("the function has its own `vars`")
@@ -35,14 +37,9 @@ def restore_by_deleting(
     undo = (
         f"del {target}.{store.attr}" if is_patched else f'vars({target}).pop("{store.attr}", None)'
     )
-    return Fix(
-        f"restore `{store.attr}` without leaving it in the instance",
-        (
-            edits.insert_before(
-                tree.statement_of(saved), f'{flag} = "{store.attr}" in vars(_0_)', target
-            ),
-            edits.replace_statement(
-                statement, f"if {flag}:\n    _0_\nelse:\n    {undo}", statement
-            ),
-        ),
+    remember = f'{flag} = "{store.attr}" in vars(_0_)'
+    changes = (
+        edits.insert_before(tree.statement_of(saved), remember, target),
+        edits.replace_statement(statement, f"if {flag}:\n    _0_\nelse:\n    {undo}", statement),
     )
+    return Fix(f"restore `{store.attr}` without leaving it in the instance", changes)

@@ -12,9 +12,11 @@ from dpfix.analysis.scopes import Function, code, scope_of
 from dpfix.analysis.value import Kind, only
 from dpfix.findings import Edit, Fix
 from dpfix.rewriting import edits, support
+from dpfix.rewriting.assignments import NOT_ALONE, is_alone
 from dpfix.rewriting.edits import Decline, brief, where
 
 _OWN_CLASS = re.compile(r"\btype\(|__class__|\bsuper\(")
+_STAYS_NESTED = re.compile(r"\b__\w|parameters\(|device|cuda")
 _EXACT_TYPE = re.compile(
     r"(\btype\([^()]*\)|\.__class__)\s*(is|in|not|==|!=|\])(?!\w)|parametriz|super\((self\.|type)"
 )
@@ -36,8 +38,8 @@ def define_on_subclass(facts: Facts, together: list[Patch]) -> Fix:
 def _move(facts: Facts, patch: Patch, helper: str) -> list[Edit]:
     site, module, name, value = patch
     statement = tree.statement_of(site)
-    if tree.parent(site) is not statement or len(getattr(statement, "targets", [])) > 1:
-        raise Decline("it is assigned together with something else")
+    if not is_alone(site):
+        raise Decline(NOT_ALONE)
     if name.startswith("__"):
         raise Decline("on a class, a special or private name would behave differently")
     _check_file(facts, module, name)
@@ -74,10 +76,8 @@ def _plain_function(
         raise Decline(f"`{brief(function)}` may be no plain function")
     if is_made_from(facts, function, module) or any(map(facts.closures.held, values)):
         raise Decline("the replacement closes over the module or its old `forward`")
-    if any(
-        _OWN_CLASS.search(v.ref.text if isinstance(v.ref, Function) else code(v.node))
-        for v in values
-    ):
+    texts = [v.ref.text if isinstance(v.ref, Function) else code(v.node) for v in values]
+    if any(map(_OWN_CLASS.search, texts)):
         raise Decline(
             "the replacement looks at the module's class, which would then be the subclass"
         )
@@ -106,16 +106,13 @@ def _hoisted(facts: Facts, function: ast.expr) -> tuple[ast.expr | str, tuple[Ed
     if not (isinstance(outer, Function) and isinstance(definition, ast.FunctionDef)):
         return function, ()
     is_direct = tree.parent(definition) is outer.node is edits.top_level(function)
-    is_unique = outer.bindings(definition.name) == [definition] and variables.uses(definition) == [
-        function
-    ]
-    is_plain = not definition.decorator_list and not re.search(
-        r"\b__\w|parameters\(|device|cuda", code(definition)
-    )
+    is_unique = outer.bindings(definition.name) == [definition]
+    is_used_once = variables.uses(definition) == [function]
+    is_plain = not definition.decorator_list and not _STAYS_NESTED.search(code(definition))
     names = {node.id for node in tree.find_all(definition.args, ast.Name)}
     holder = "_" + outer.name.title().replace("_", "") + "Methods"
     is_free = not closures.captured(definition) and not names and holder not in facts.file.text
-    if not (is_direct and is_unique and is_plain and is_free):
+    if not (is_direct and is_unique and is_used_once and is_plain and is_free):
         return function, ()
     header = f'class {holder}:\n    """The methods that `{outer.name}` gives to a module."""'
     return f"{holder}.{definition.name}", edits.hoist(definition, header)

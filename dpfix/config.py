@@ -87,13 +87,16 @@ def _table(path: str) -> dict[str, Any] | None:
     return table
 
 
+def _is_list_of_strings(value: object) -> bool:
+    if not isinstance(value, list | tuple | set | frozenset):
+        return False
+    return all(isinstance(item, str) for item in value)
+
+
 def _checked(table: dict[str, Any]) -> dict[str, Any]:
     for key, value in table.items():
         require_known("key", key, _KEYS)
-        if key in _LISTS and not (
-            isinstance(value, list | tuple | set | frozenset)
-            and all(isinstance(item, str) for item in value)
-        ):
+        if key in _LISTS and not _is_list_of_strings(value):
             raise UsageError(f"{key} must be a list of strings, not {value!r}")
         if key in ("select", "ignore"):
             for name in value:

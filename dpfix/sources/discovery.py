@@ -98,13 +98,16 @@ def _is_covered(link: str, targets: dict[str, Target]) -> bool:
     return real in targets or os.path.join(real, "__init__.py") in targets
 
 
+def _is_path(pattern: str) -> bool:
+    """A path as the shell completes it, which gitignore syntax cannot express."""
+    return pattern.startswith(("./", "../")) or (os.path.isabs(pattern) and os.path.exists(pattern))
+
+
 def _exclusion_test(exclusions: Sequence[Exclusion], root: str) -> Callable[[str], bool]:
     """For a folder outside a pattern's base, the pattern is relative to that folder."""
     lines: dict[str, list[str]] = {}
     for pattern, base in exclusions:
-        if pattern.startswith(("./", "../")) or (
-            os.path.isabs(pattern) and os.path.exists(pattern)
-        ):  # A path as the shell completes it, which gitignore syntax cannot express.
+        if _is_path(pattern):
             base, name = os.path.split(os.path.abspath(os.path.join(base, pattern)))
             base, pattern = os.path.realpath(base), "/" + name
         elif not beneath(root, base) and not beneath(base, root):

@@ -5,13 +5,12 @@ import warnings
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
 
 from dpfix import core, faults
 from dpfix.analysis.corpus import Corpus
 from dpfix.errors import SourceError
 from dpfix.findings import Finding, Fix
-from dpfix.outcomes import Change, Outcome, Site, locate
+from dpfix.outcomes import Change, Mode, Outcome, Site, locate
 from dpfix.settings import Settings
 from dpfix.sources import writing
 from dpfix.sources.discovery import Project, Target
@@ -20,7 +19,6 @@ from dpfix.sources.reading import Document, Reader, is_generated, parse_document
 LARGE_RUN = 1_000_000
 """From this many bytes of scripts, a run uses a pool and parses only what a rule needs."""
 
-Mode = Literal["check", "diff", "apply"]
 Chooser = Callable[[Document, Sequence[Site]], Collection[Fix]]
 
 

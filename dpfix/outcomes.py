@@ -1,13 +1,15 @@
 """What became of one file: the engine's result, small enough to send between processes."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from dpfix.findings import Finding
 from dpfix.sources.discovery import Target
 from dpfix.sources.reading import Document
 
 _EXCERPT_LINES = 4
+
+Mode = Literal["check", "diff", "apply"]
 
 
 class Site(NamedTuple):

@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from dpfix import config, faults
-from dpfix.engine import Engine, Mode, write
+from dpfix.engine import Engine, write
 from dpfix.errors import UsageError
-from dpfix.outcomes import Outcome
+from dpfix.outcomes import Mode, Outcome
 from dpfix.report import formats, summary
 from dpfix.report.progress import tracked
 from dpfix.report.streams import Stream

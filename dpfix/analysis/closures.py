@@ -89,7 +89,7 @@ class Closures:
         if is_self(node) or self.registered_as(node):
             return True
         values = self._facts.values.of(node)
-        leaves = [leaf for value in values for leaf in self._facts.contents.leaves(value)]
+        leaves = self._facts.contents.all_leaves(values)
         return any(
             (leaf.kind in _MODULE_STATE and (leaf.is_member or not self._is_weightless(leaf)))
             or self.held(leaf)
@@ -137,7 +137,12 @@ class Closures:
                     return True
             elif value.kind is Kind.UNKNOWN:
                 is_inherited = value.node is node and node.attr != "training"
-                if is_inherited or tree.call_of(node) or "device" in node.attr:
+                if (
+                    is_inherited
+                    or getattr(value.node, "annotation", None)
+                    or tree.call_of(node)
+                    or "device" in node.attr
+                ):
                     return True
             elif any(
                 leaf.kind in TENSORS or (leaf.kind is Kind.MODULE and not self._is_weightless(leaf))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from dpfix.analysis import torchlib, tree, variables
@@ -135,6 +135,9 @@ class Contents:
         inner = self.items(whole) if depth < _MAX_NESTING else []
         return unique(leaf for item in inner for leaf in self.leaves(item, depth + 1))
 
+    def all_leaves(self, values: Iterable[Value]) -> list[Value]:
+        return [leaf for value in values for leaf in self.leaves(value)]
+
     def _inside(self, node: ast.AST) -> list[Value]:
         return [item for whole in self._facts.values.of(node) for item in self.items(whole)]
 
@@ -208,7 +211,7 @@ class Contents:
             return inner if name == "copy" else [Value(v.kind, call, v.ref, depth=1) for v in inner]
         if name == "Sequential":
             children = self.each(call.args)
-            return [leaf for child in children for leaf in self.leaves(child)]
+            return self.all_leaves(children)
         if whole.kind is Kind.DICT or name.endswith("Dict"):
             found = [v for k in call.keywords for v in self._facts.values.of(k.value)]
             return found + [v for source in call.args for v in self._mapped(source)]

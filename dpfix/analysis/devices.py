@@ -6,7 +6,7 @@ import ast
 from typing import TYPE_CHECKING
 
 from dpfix.analysis import torchlib, tree, variables
-from dpfix.analysis.scopes import Function, function_of, is_self, own_name
+from dpfix.analysis.scopes import function_of, is_self, own_name
 from dpfix.analysis.torchlib import words
 from dpfix.analysis.value import TENSORS, Kind, has, only
 
@@ -47,9 +47,8 @@ class Devices:
             case ast.Name(ctx=ast.Load()):
                 return any(map(on, variables.definitions(node)))
             case ast.Name():
-                outer = next((n for n in tree.outward(node) if hasattr(n, "iter")), None)
-                if outer and tree.is_inside(node, outer.target):  # type: ignore[attr-defined]
-                    return on(outer.iter)
+                if iterable := tree.iterated_into(node):
+                    return on(iterable)
                 source = tree.value_of(node) or getattr(tree.statement_of(node), "value", None)
                 was_before = tree.is_augmented(node) and any(map(on, variables.definitions(node)))
                 return was_before or (source is not None and on(source))
@@ -57,7 +56,7 @@ class Devices:
                 values = self._facts.values.of(node)
                 if has(values, Kind.PARAMETER, Kind.BUFFER):
                     return not has(values, Kind.TENSOR, Kind.UNKNOWN)
-                return node.attr in ("data", "T", "mT", "real", "imag") and on(node.value)
+                return node.attr in torchlib.TENSOR_VIEWS and on(node.value)
             case ast.Call():
                 return self._returns_on_replica(node)
             case ast.Subscript() | ast.Starred():
@@ -119,7 +118,7 @@ class Devices:
             is_fed = any(isinstance(node, ast.Name) and self.is_on_replica(node) for node in inputs)
             if is_layer and (is_fed or any(map(self.is_on_replica, tree.arguments(call)))):
                 return True
-        if function := self.callee(call):
+        if function := self._facts.values.callee(call):
             results = [statement.value for statement in function.index.returns]
             is_tensor = not only(self._facts.values.of(call), Kind.CONSTANT)
             has_tensor = any(map(self.is_on_replica, tree.arguments(call))) or is_self(
@@ -148,12 +147,6 @@ class Devices:
         if isinstance(node, ast.Name) and "device" in node.id:
             return True
         return self.is_on_replica(node)
-
-    def callee(self, call: ast.Call) -> Function | None:
-        for value in self._facts.values.of(call.func):
-            if isinstance(value.ref, Function) and value.kind in (Kind.FUNCTION, Kind.METHOD):
-                return value.ref
-        return None
 
     def makes_host_tensor(self, call: ast.Call) -> bool:
         is_factory = tree.last_name(call) in _FACTORIES or tree.last_name(call).endswith("Tensor")

@@ -61,10 +61,10 @@ class Flow:
     ) -> Iterator[Encounter | tuple[ast.expr, tuple[ast.Call, ...]]]:
         outer = tree.parent(node)
         if call := tree.call_taking(node):
-            function = self._devices.callee(call)
+            function = self._facts.values.callee(call)
             if function and len(calls) < 4:
-                for parameter, argument in function.bind(call).items():
-                    uses = variables.uses(parameter) if argument is node else []
+                for parameter in function.receiving(call, node):
+                    uses = variables.uses(parameter)
                     if any(self.is_rebound_moved(use) for use in uses):
                         yield Encounter(Outcome.MOVED, node)
                     else:

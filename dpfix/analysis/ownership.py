@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 _LAYER_NAME = re.compile(
     r"(?i)(conv|norm|block|layer|linear|module|net|attention|mlp)[a-z]*\w{0,3}$"
 )
+_LAYER_METHODS = ("forward", "encode", "parameters", "named_parameters")
 _LOOKS_WITHOUT_RUNNING = torchlib.words("len isinstance type bool print repr str id hasattr range")
 
 
@@ -113,7 +114,7 @@ class Ownership:
         if any(self._is_opened(read) and reach.runs(read) for read in attribute.reads):
             return True
         return any(
-            self._is_opened(read) and reach.runs(read) and reach.is_replica(read.value)
+            self._is_opened(read) and reach.is_read_by_parent(read, attribute.cls)
             for read in self._facts.usage.outside(attribute.cls, attribute.name)
         )
 
@@ -278,7 +279,7 @@ def _is_used_as_layer(element: ast.expr) -> bool:
     attribute = tree.attribute_on(element)
     if attribute and (inner := tree.attribute_on(attribute)) and inner.attr in ("weight", "bias"):
         return True
-    if attribute and tree.call_of(attribute) and attribute.attr.startswith(("forward", "encode")):
+    if attribute and tree.call_of(attribute) and attribute.attr.startswith(_LAYER_METHODS):
         return True
     return bool(tree.call_of(element)) or (attribute is not None and attribute.attr == "weight")
 

@@ -6,7 +6,8 @@ import ast
 from typing import TYPE_CHECKING, NamedTuple
 
 from dpfix.analysis import closures, tree, variables
-from dpfix.analysis.scopes import Class, Scope, scope_of
+from dpfix.analysis.scopes import Class, Scope, own_name, scope_of
+from dpfix.analysis.value import Kind, only
 
 if TYPE_CHECKING:
     from dpfix.analysis.facts import Facts
@@ -56,6 +57,8 @@ def bound_function(value: ast.expr, module: ast.expr) -> ast.expr | None:
 
 def is_made_from(facts: Facts, value: ast.expr, module: ast.expr) -> bool:
     """Whether a replacement is made from the module itself."""
+    if own_name(value) and only(facts.values.of(value), Kind.METHOD):
+        return True  # A wrapper that keeps the module lends it a method.
     nodes = variables.sources(value)
     for callable_ in facts.values.of(value):
         if (function := closures.definition_of(callable_)) and not callable_.via:

@@ -129,10 +129,8 @@ def places_tensors(facts: Facts, node: ast.expr) -> bool:
     """Whether an expression is used as the device to put something on."""
     for alias in facts.contents.aliases(node):
         if call := tree.call_taking(alias):
-            function = facts.devices.callee(call)
-            given = (
-                [p.arg for p, a in function.bind(call).items() if a is alias] if function else []
-            )
+            function = facts.values.callee(call)
+            given = [p.arg for p in function.receiving(call, alias)] if function else []
             if given == ["device"] or (
                 device_argument(call) is alias and _stays_there(facts, call)
             ):

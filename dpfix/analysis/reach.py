@@ -24,6 +24,7 @@ from dpfix.analysis.value import Kind, has
 if TYPE_CHECKING:
     from dpfix.analysis.facts import Facts
 
+_FEW_FILES = 3
 _FAR_SEARCHES = 6
 """How many functions on the way back may have their callers sought in other files."""
 
@@ -127,8 +128,16 @@ class Reach:
             )
             yield from filter(self.runs, reads)
         for node in self._facts.usage.outside(attribute.cls, attribute.name):
-            if tree.is_load(node) and self.runs(node) and self.is_replica(node.value):
+            if tree.is_load(node) and self.is_read_by_parent(node, cls):
                 yield node
+
+    def is_read_by_parent(self, node: ast.Attribute, cls: Class) -> bool:
+        """A child of unknown class counts only for a name that few classes have."""
+        facts = self._facts
+        is_known = any(facts.usage.is_instance(v, cls) for v in facts.values.of(node.value))
+        if not (self.runs(node) and self.is_replica(node.value)):
+            return False
+        return is_known or len(facts.corpus.reaching_through_self(node.attr)) <= _FEW_FILES
 
     def is_read(self, attribute: Attribute) -> bool:
         return attribute.name in self.entries or any(self.all_reads(attribute))
@@ -193,8 +202,8 @@ class Reach:
             return any(self.runs(node) and self.is_replica(node) for node in arguments)
         if value := tree.value_of(binding):
             return self.is_replica(value)
-        loop = next((n for n in tree.outward(binding) if hasattr(n, "iter")), None)
-        return isinstance(loop, ast.For | ast.comprehension) and self._holds_replicas(loop.iter)
+        iterable = tree.iterated_into(binding)
+        return iterable is not None and self._holds_replicas(iterable)
 
     def _holds_replicas(self, node: ast.expr) -> bool:
         if isinstance(node, ast.Call):
@@ -211,7 +220,7 @@ class Reach:
         if self_class(node) or has(values, Kind.MODULE):
             return self.is_replica(node)
         # A plain list of this module's own layers gives replicas as soon as it is fixed.
-        leaves = [leaf for value in values for leaf in self._facts.contents.leaves(value)]
+        leaves = self._facts.contents.all_leaves(values)
         is_own = [
             leaf.kind is Kind.MODULE and not isinstance(leaf.node, ast.arg) for leaf in leaves
         ]

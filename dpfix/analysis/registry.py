@@ -47,7 +47,7 @@ class Registry:
         ):
             for call in filter(None, map(tree.call_of, cls.own_attributes(name))):
                 given = self._facts.contents.each(call.args)
-                yield call, [leaf for value in given for leaf in self._facts.contents.leaves(value)]
+                yield call, self._facts.contents.all_leaves(given)
 
     def _children(self, value: Value) -> list[Value]:
         if value.kind is not Kind.MODULE or value.depth:
@@ -69,7 +69,7 @@ class Registry:
             if has(given, Kind.MODULE) and registry.adopts(parameter, 0):
                 adopted += given
             elif any(each.is_container for each in given) and registry.adopts(parameter, 1):
-                adopted += [leaf for each in given for leaf in contents.leaves(each)]
+                adopted += contents.all_leaves(given)
         return adopted
 
     def adopts(self, parameter: ast.arg, depth: int) -> bool:

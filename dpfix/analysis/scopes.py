@@ -185,6 +185,10 @@ class Function(Scope):
                 bound[parameter] = value
         return bound
 
+    def receiving(self, call: ast.Call, argument: ast.AST) -> list[ast.arg]:
+        """The parameter that one argument of a call goes to, if that is known."""
+        return [parameter for parameter, given in self.bind(call).items() if given is argument]
+
     def _is_named_by_class(self, call: ast.Call) -> bool:
         func = call.func
         return (
@@ -262,6 +266,11 @@ class Class(Scope):
         if text not in self._has:
             self._has[text] = self.file.find(text, *self._span) >= 0
         return self._has[text]
+
+    @cached_property
+    def builders(self) -> list[str]:
+        """The names of the classes and functions in its file that construct it."""
+        return [b.name for b in self.file.blocks if b.name and f"{self.name}(" in b.text]
 
     def spells(self, name: str) -> bool:
         return self.has(f'"{name}"') or self.has(f"'{name}'")

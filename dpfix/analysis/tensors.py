@@ -14,6 +14,10 @@ if TYPE_CHECKING:
     from dpfix.analysis.facts import Facts
 
 _CONVERSIONS = torchlib.MOVES | {"float", "double", "half", "bfloat16", "cpu"}
+_MAKES_ARRAY = re.compile(
+    r"array|zeros|ones|full|eye|range|space|load|stack|concat|outer|grid|tile|repeat|rand|diag|scipy"
+)
+_RANGES = ("arange", "linspace", "logspace")
 _REDUCTIONS = ("sum", "mean", "max", "min", "prod", "norm", "std", "var")
 _ELEMENTWISE = _CONVERSIONS | torchlib.words("log exp sqrt rsqrt abs clone detach long int pow")
 
@@ -55,15 +59,18 @@ def is_cpu_vector(facts: Facts, value: Value) -> bool:
         is_method = isinstance(node.func, ast.Attribute) and not facts.names.dotted(node.func)
         inner = getattr(node.func, "value", None) if is_method else next(iter(node.args), None)
         node = variables.sole_value(inner) if inner else ast.Pass()
-    if not isinstance(node, ast.Call) or not node.args or is_placed(facts, value):
+    if not isinstance(node, ast.Call) or is_placed(facts, value):
         return False
+    if not node.args:
+        return tree.last_name(node) in _RANGES
     name, first = tree.last_name(node), variables.sole_value(node.args[0])
+    if isinstance(first, ast.List | ast.Tuple) and name == "cat":
+        parts = [part for element in first.elts[:1] for part in facts.values.of(element)]
+        return bool(parts) and all(is_cpu_vector(facts, part) for part in parts)
     if isinstance(first, ast.List | ast.Tuple) and name.lower().endswith("tensor"):
         return all(only(facts.values.of(element), Kind.CONSTANT) for element in first.elts)
     is_sized = name in ("zeros", "ones", "rand", "randn") and len(node.args) == 1
-    return name in ("arange", "linspace", "logspace") or (
-        is_sized and isinstance(first, ast.Constant)
-    )
+    return name in _RANGES or (is_sized and isinstance(first, ast.Constant))
 
 
 def needs_gradients(facts: Facts, sources: set[ast.AST]) -> bool:
@@ -88,7 +95,7 @@ def needs_gradients(facts: Facts, sources: set[ast.AST]) -> bool:
 def origins(facts: Facts, made: list[Value]) -> set[ast.AST]:
     """The expressions that some tensors are computed from, in the helpers that make them too."""
     found = {node for value in made for node in variables.sources(value.node)}
-    calls = [node for node in found if isinstance(node, ast.Call) and facts.devices.callee(node)]
+    calls = [node for node in found if isinstance(node, ast.Call) and facts.values.callee(node)]
     return found.union(
         *(variables.sources(v.node) for call in calls for v in facts.values.of(call))
     )
@@ -117,8 +124,10 @@ def _is_scalar(facts: Facts, node: ast.AST, depth: int) -> bool:
         return all_scalar([node.left, node.right])
     if isinstance(node, ast.UnaryOp):
         return all_scalar([node.operand])
+    if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Constant):
+        return all(is_cpu_vector(facts, value) for value in facts.values.of(node.value))
     if not isinstance(node, ast.Call):
-        return isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Constant)
+        return False
     name, is_function = tree.last_name(node), bool(facts.names.dotted(node.func))
     if name in ("tensor", "as_tensor", "scalar_tensor") and node.args:
         return _may_be_number(facts, node.args[0])
@@ -150,6 +159,5 @@ def _is_array(facts: Facts, value: Value) -> bool:
     calls = [node for node in variables.sources(value.node) if isinstance(node, ast.Call)]
     names = [facts.names.dotted(call.func) for call in calls]
     return any(
-        name.startswith(("numpy.", "scipy.")) and name.rpartition(".")[2] not in _ELEMENTWISE
-        for name in names
+        name.startswith(("numpy.", "scipy.")) and _MAKES_ARRAY.search(name) for name in names
     )

@@ -38,7 +38,8 @@ NOT_TENSOR_RESULTS = words("""
 """)
 """Attributes and methods of a tensor that give something other than a tensor."""
 
-TENSOR_ATTRIBUTES = NOT_TENSOR_RESULTS | words("data grad T mT real imag")
+TENSOR_VIEWS = words("data grad T mT real imag")
+TENSOR_ATTRIBUTES = NOT_TENSOR_RESULTS | TENSOR_VIEWS
 
 _NOT_TENSOR_FUNCTIONS = re.compile(
     r"(is|get|set|use|are)_\w+|\w*(_grad|_enabled|seed)|device|[fi]info|load|save|compile|numel"

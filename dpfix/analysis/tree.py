@@ -131,6 +131,16 @@ def targets_of(value: ast.expr) -> list[ast.expr]:
     return []
 
 
+def iterated_into(target: ast.AST) -> ast.expr | None:
+    """For a loop variable, what the loop runs over."""
+    outer = parent(target)
+    if isinstance(outer, ast.Tuple | ast.List | ast.Starred):
+        return iterated_into(outer)
+    if isinstance(outer, ast.For | ast.comprehension) and outer.target is target:
+        return outer.iter
+    return None
+
+
 def is_load(node: ast.AST) -> bool:
     return isinstance(getattr(node, "ctx", None), ast.Load)
 

@@ -157,9 +157,8 @@ class Usage:
         """The files that import a class, a direct heir, or what builds it in its own file."""
         known = self._facts.corpus.cache.setdefault("seeing", {})
         if cls not in known:
-            holders = [b.name for b in cls.file.blocks if b.name and f"{cls.name}(" in b.text]
             heirs = [name for _, name, _ in self._facts.corpus.heirs(cls.name)]
-            names = [cls.name, *holders, *heirs[:_FEW_FILES]]
+            names = [cls.name, *cls.builders, *heirs[:_FEW_FILES]]
             known[cls] = dict.fromkeys(self._facts.corpus.importers(cls.file, names))
         return known[cls]  # type: ignore[no-any-return]
 
@@ -226,7 +225,7 @@ class Usage:
         function = scope_of(parameter)
         if not isinstance(value.via, ast.Call) or not isinstance(function, Function):
             return self.passed(parameter)
-        is_direct = self._facts.devices.callee(value.via) is function
+        is_direct = self._facts.values.callee(value.via) is function
         argument = function.bind(value.via).get(parameter) if is_direct else None
         return [argument] if argument else []
 

@@ -225,8 +225,7 @@ class Values:
         if owner.is_none:
             return []
         if owner.kind in TENSORS:
-            is_tensor = name not in torchlib.NOT_TENSOR_RESULTS
-            return [Value(Kind.TENSOR if is_tensor else Kind.CONSTANT, node)]
+            return [Value(Kind.TENSOR if name in torchlib.TENSOR_VIEWS else Kind.CONSTANT, node)]
         found: list[Value] = []
         if isinstance(owner.ref, Class) and owner.kind in (Kind.MODULE, Kind.OBJECT):
             found = self._class_member(owner.ref, node)
@@ -329,6 +328,12 @@ class Values:
             or any(may_spell(s, name, cls) for name in cls.attribute_names for s in spellings)
         )
         return [] if is_ambiguous else methods
+
+    def callee(self, call: ast.Call) -> Function | None:
+        for value in self.of(call.func):
+            if isinstance(value.ref, Function) and value.kind in (Kind.FUNCTION, Kind.METHOD):
+                return value.ref
+        return None
 
     def spellings(self, node: ast.expr) -> list[ast.AST]:
         """The expressions that a string may come from, a parameter's default included."""

@@ -234,8 +234,9 @@ class Weights:
             return value.kind is Kind.PARAMETER
         if isinstance(value.ref, Class):
             return self.has_parameters(value.ref, depth - 1)
-        if torchlib.nn_name(value.dotted) in torchlib.MODULE_CONTAINERS:
-            return any(self._has_parameter(i, depth - 1) for i in self._facts.contents.items(value))
+        if value.dotted == "torch.nn.Sequential" and isinstance(value.node, ast.Call):
+            layers = map(self._facts.values.of, value.node.args)
+            return any(vs and all(self._has_parameter(v, depth - 1) for v in vs) for vs in layers)
         return bool(
             torchlib.always_has_weight(value.dotted) or _HAS_PARAMETERS.fullmatch(value.dotted)
         )

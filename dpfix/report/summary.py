@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from dpfix.engine import Mode
-from dpfix.outcomes import Outcome
+from dpfix.outcomes import Mode, Outcome
 from dpfix.report.streams import Stream
 
 

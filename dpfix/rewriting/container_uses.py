@@ -93,7 +93,7 @@ class Uses:
         if self._facts.reach.runs(node):
             raise Decline(f"{where(node)} changes it while the model runs")
         values = self._facts.values.of(added)
-        leaves = [leaf for value in values for leaf in self._facts.contents.leaves(value)]
+        leaves = self._facts.contents.all_leaves(values)
         if has(leaves, Kind.FUNCTION, Kind.METHOD, Kind.TENSOR, Kind.OBJECT):
             raise Decline(f"{where(node)} adds something that is no module")
         if is_nested and is_batch:
@@ -134,7 +134,7 @@ class Uses:
         functions = [callee for callee in callees if isinstance(callee, Function)]
         if functions and len(functions) == len(callees):
             for function in functions:
-                parameters = [p for p, given in function.bind(call).items() if given is node]
+                parameters = function.receiving(call, node)
                 if not parameters:
                     raise Decline(f"{where(node)} hands it to `{name}`, which may need a list")
                 for use in variables.uses(parameters[0]):

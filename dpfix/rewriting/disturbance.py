@@ -48,7 +48,7 @@ def check_layers(facts: Facts, attribute: Attribute, leaves: list[Value]) -> Non
     made = [each.via or each.node for leaf in leaves for each in (leaf, leaf.part_of) if each]
     touches = _touches(facts, attribute, made)
     _check_unshared(facts, cls, made, touches)
-    makers = [facts.devices.callee(node) for node in made if isinstance(node, ast.Call)]
+    makers = [facts.values.callee(node) for node in made if isinstance(node, ast.Call)]
     handling = "\n".join(map(code, dict.fromkeys(map(tree.statement_of, touches))))
     handling += "".join(maker.text for maker in makers if maker)
     if _FROZEN.search(handling):
@@ -83,8 +83,8 @@ def _touches(facts: Facts, attribute: Attribute, made: list[ast.AST]) -> list[as
     reads: list[ast.expr] = [*attribute.reads, *facts.usage.outside(attribute.cls, attribute.name)]
     for read in reads:
         nodes += facts.ownership.taken_from(read)
-        if (call := tree.call_taking(read)) and (function := facts.devices.callee(call)):
-            given = [parameter for parameter, node in function.bind(call).items() if node is read]
+        if (call := tree.call_taking(read)) and (function := facts.values.callee(call)):
+            given = function.receiving(call, read)
             reads += [use for p in given for use in variables.uses(p) if use not in reads]
     return [node for node in nodes if not tree.call_of(node)]
 
@@ -151,10 +151,11 @@ def _may_hold(facts: Facts, receiver: ast.expr, cls: Class) -> bool:
     if facts.usage.may_be(receiver, cls):
         return True
     owners = [value.ref for value in facts.values.of(receiver) if value.kind is Kind.MODULE]
-    builders = [b.name for b in cls.file.blocks if b.name and f"{cls.name}(" in b.text]
     for owner in owners:
         if isinstance(owner, Class):
-            if any(owner.has(f"{name}(") for name in [cls.name, *builders] if name != owner.name):
+            if any(
+                owner.has(f"{name}(") for name in [cls.name, *cls.builders] if name != owner.name
+            ):
                 return True
         elif is_self(receiver) or _is_torch_container(owner):
             return True

@@ -36,7 +36,7 @@ def move_where_used(facts: Facts, attribute: Attribute, uses: Encounters, made: 
 
 def _is_always_a_tensor(facts: Facts, attribute: Attribute) -> bool:
     values = [value for store in attribute.stores for value in facts.values.of(store)]
-    leaves = [leaf for value in values for leaf in facts.contents.leaves(value)]
+    leaves = facts.contents.all_leaves(values)
     given = [value for leaf in leaves for value in facts.usage.from_callers(leaf)]
     return all(value.kind in TENSORS or value.is_none for value in given)
 

@@ -51,9 +51,9 @@ def _onward(facts: Facts, node: ast.expr) -> list[ast.expr]:
     attribute, taker = tree.attribute_on(node), tree.call_taking(node)
     if attribute and attribute.attr == "data":
         return facts.contents.aliases(attribute)
-    if not (taker and (function := facts.devices.callee(taker))):
+    if not (taker and (function := facts.values.callee(taker))):
         return []
-    given = [p for p, argument in function.bind(taker).items() if argument is node]
+    given = function.receiving(taker, node)
     uses = [use for parameter in given for use in variables.uses(parameter)]
     return uses + [element for use in uses for element in facts.ownership.taken_from(use)]
 

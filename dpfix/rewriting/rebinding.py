@@ -44,7 +44,7 @@ def rebind_on_replicas(facts: Facts, attribute: Attribute, stores: list[ast.Attr
 
 
 def callables(facts: Facts, node: ast.AST) -> list[Value]:
-    return [leaf for value in facts.values.of(node) for leaf in facts.contents.leaves(value)]
+    return facts.contents.all_leaves(facts.values.of(node))
 
 
 def _is_rebindable(facts: Facts, value: Value) -> bool:

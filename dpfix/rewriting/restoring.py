@@ -10,7 +10,7 @@ from dpfix.analysis.patches import saved_by, temporary_stores
 from dpfix.analysis.scopes import code, scope_of
 from dpfix.findings import Fix
 from dpfix.rewriting import edits
-from dpfix.rewriting.assignments import NOT_ALONE
+from dpfix.rewriting.assignments import NOT_ALONE, is_alone
 from dpfix.rewriting.edits import Decline
 
 
@@ -19,7 +19,7 @@ def restore_by_deleting(
 ) -> Fix:
     statement, module, scope = tree.statement_of(store), store.value, scope_of(store)
     root = tree.root_of(module)
-    if tree.parent(store) is not statement or not isinstance(root, ast.Name):
+    if not is_alone(store) or not isinstance(root, ast.Name):
         raise Decline(NOT_ALONE)
     then = tree.root_of(saved)
     if not isinstance(then, ast.Name) or variables.definitions(root) != variables.definitions(then):

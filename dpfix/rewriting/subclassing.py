@@ -15,10 +15,10 @@ from dpfix.rewriting import edits, support
 from dpfix.rewriting.assignments import NOT_ALONE, is_alone
 from dpfix.rewriting.edits import Decline, brief, where
 
-_OWN_CLASS = re.compile(r"\btype\(|__class__|\bsuper\(")
+_OWN_CLASS = re.compile(r"(?<![\w.])type\(|__class__|\bsuper\(")
 _STAYS_NESTED = re.compile(r"\b__\w|parameters\(|device|cuda")
 _EXACT_TYPE = re.compile(
-    r"(\btype\([^()]*\)|\.__class__)\s*(is|in|not|==|!=|\])(?!\w)|parametriz|super\((self\.|type)"
+    r"((?<![\w.])type\([^()]*\)|\.__class__)\s*(is|in|not|==|!=|\])(?!\w)|parametriz|super\((self\.|type)"
 )
 
 

@@ -112,7 +112,7 @@ def _marks_a_one_time_change(facts: Facts, write: ast.Attribute, value: ast.expr
     if all(own_name(node) != write.attr for node in ast.walk(block.test)):
         return False
     methods = [
-        facts.devices.callee(call) for call in tree.find_all(block, ast.Call) if own_name(call.func)
+        facts.values.callee(call) for call in tree.find_all(block, ast.Call) if own_name(call.func)
     ]
     text = code(block) + "".join(method.text for method in methods if method)
     return bool(re.search(r"\.data\s*=[^=]|\.(copy|mul|add|sub|div)_\(", text))
@@ -142,9 +142,9 @@ def _is_transformed(facts: Facts, previous: ast.AST, value: ast.expr) -> bool:
 def _computes(facts: Facts, call: ast.Call, node: ast.AST) -> bool:
     if tree.last_name(call) in _SAME_VALUES:
         return False
-    if function := facts.devices.callee(call):
+    if function := facts.values.callee(call):
         # A function that may hand its argument back only refreshes a cache.
-        given = [p.arg for p, argument in function.bind(call).items() if argument is node]
+        given = [parameter.arg for parameter in function.receiving(call, node)]
         results = [r.value for r in function.index.returns if r.value]
         uses = [n for r in results for n in variables.sources(r) if getattr(n, "id", None) in given]
         is_handed_back = any(getattr(tree.root_of(r), "id", None) in given for r in results)

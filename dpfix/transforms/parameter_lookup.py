@@ -47,7 +47,7 @@ from functools import partial
 
 from dpfix.analysis import torchlib, tree
 from dpfix.analysis.facts import Facts
-from dpfix.analysis.scopes import Class, Scope, code, is_self, scope_of
+from dpfix.analysis.scopes import Class, Scope, code, function_of, is_self, scope_of
 from dpfix.findings import Fix
 from dpfix.rewriting import edits, support
 from dpfix.rewriting.edits import Decline, brief
@@ -78,7 +78,37 @@ def is_hazard(facts: Facts, call: ast.Call, module: ast.expr) -> bool:
         return False  # A module's would be a generator.
     if is_freezing(facts, call) and not facts.reach.is_entry(scope):
         return False  # Such a method is called on the original first.
-    return facts.reach.runs(call) and facts.reach.is_replica(module)
+    is_reached = facts.reach.runs(call) and facts.reach.is_replica(module)
+    return is_reached and not is_unused_default(facts, call)
+
+
+def is_unused_default(facts: Facts, call: ast.Call) -> bool:
+    """`if device is None: device = ...`, where every caller on a replica passes a device."""
+    function = function_of(call)
+    tests = [
+        outer.test
+        for outer, arm in tree.branches(call).items()
+        if isinstance(outer, ast.If | ast.IfExp) and arm == "body"
+    ]
+    names = [
+        code(test).removesuffix(" is None") for test in tests if code(test).endswith(" is None")
+    ]
+    if not function or not names or facts.reach.is_entry(function):
+        return False
+    callers = [
+        function.bind(each) for each in facts.usage.calls(function) if facts.reach.runs(each)
+    ]
+    given = [
+        {p.arg for p, node in bound.items() if not _may_be_none(facts, node)} for bound in callers
+    ]
+    return bool(given) and any(all(name in passed for passed in given) for name in names)
+
+
+def _may_be_none(facts: Facts, node: ast.expr) -> bool:
+    return any(
+        value.is_none or (isinstance(value.node, ast.arg) and not value.depth)
+        for value in facts.values.of(node)
+    )
 
 
 def _is_used_as_a_list(call: ast.Call) -> bool:
@@ -165,7 +195,12 @@ def _use_helper(facts: Facts, call: ast.Call, module: ast.expr) -> Fix:
     needs = support.Support(facts, call)
     arguments = [module, *call.args, *call.keywords]
     holes = ", ".join(f"_{i}_" for i in range(len(arguments)))
-    if len(call.args) > 2 or any(k.arg not in ("prefix", "recurse") for k in call.keywords):
+    is_spread = any(isinstance(argument, ast.Starred) for argument in call.args)
+    if (
+        is_spread
+        or len(call.args) > 2
+        or any(k.arg not in ("prefix", "recurse") for k in call.keywords)
+    ):
         raise Decline("the helper does not take these arguments")
     if tree.last_name(call) == "named_parameters":
         template = f"{needs.helper(support.NAMED_PARAMETERS)}({holes})"

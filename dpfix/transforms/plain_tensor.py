@@ -94,7 +94,7 @@ def _is_from_itself(store: ast.Attribute) -> bool:
 
 def _tensors(facts: Facts, store: ast.Attribute) -> list[Value]:
     values = facts.values.of(store)
-    leaves = [leaf for value in values for leaf in facts.contents.leaves(value)]
+    leaves = facts.contents.all_leaves(values)
     if _is_given_matrix(store):
         unknown = [leaf for leaf in leaves if leaf.kind is Kind.UNKNOWN]
         leaves += [given for leaf in unknown for given in facts.usage.from_callers(leaf)]
@@ -131,7 +131,11 @@ def _tensor_uses(facts: Facts, read: ast.Attribute, stores: list[ast.Attribute])
 def _is_element_taken(facts: Facts, read: ast.Attribute) -> bool:
     outer = tree.parent(read)
     if isinstance(outer, ast.Subscript):
-        return only(facts.values.of(outer.slice), Kind.CONSTANT)
+        is_number = only(facts.values.of(outer.slice), Kind.CONSTANT, Kind.UNKNOWN)
+        is_simple = isinstance(
+            outer.slice, ast.Name | ast.Constant | ast.Attribute
+        ) and not tree.is_none(outer.slice)
+        return is_number and is_simple and not facts.devices.is_on_replica(outer.slice)
     return tree.field_of(read) == "iter"
 
 

@@ -135,13 +135,16 @@ class Outline:
                 if inside in ("", quote) and text.count(quote, scanned, here) % 2:
                     inside = "" if inside else quote
             scanned = here
+            if inside and match[1]:
+                return []  # Code in a string, or quotes that opened none: only a parser can tell.
             if inside or (keyword and not match[1] and _continues(text, here)):
                 continue
             if keyword or text[begin + len(indent)] != "@":
                 blocks.append(Block(self, begin, here, keyword, name))
                 begin = here
             keyword, name = match.groups()
-        return [] if inside else [*blocks, Block(self, begin, end, keyword, name)]
+        is_open = inside and not text.count(inside, scanned, end) % 2
+        return [] if is_open else [*blocks, Block(self, begin, end, keyword, name)]
 
     def at(self, offset: int) -> Block:
         return self.blocks[max(bisect_right(self._starts, offset) - 1, 0)]

@@ -67,6 +67,9 @@ def suspects(
     ):
         return
     for block in file.blocks:
+        if not block.keyword and len(file.blocks) == 1:  # The file could not be cut.
+            yield block, None
+            return
         if block.keyword != "class" and not NESTED_CLASS.search(file.text, block.start, block.end):
             continue
         has_forward = file.text.find("def forward", block.start, block.end) >= 0

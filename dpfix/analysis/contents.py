@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from dpfix.analysis import torchlib, tree, variables
-from dpfix.analysis.scopes import file_of, own_name, scope_of
-from dpfix.analysis.value import TENSORS, Kind, Value, has, unique
+from dpfix.analysis.scopes import Function, file_of, own_name, scope_of
+from dpfix.analysis.value import TENSORS, Kind, Value, has, only, unique
 
 if TYPE_CHECKING:
     from dpfix.analysis.facts import Facts
@@ -18,6 +18,7 @@ _ROW = "row"
 _MAX_NESTING, _MAX_ITEMS = 4, 40
 ADDS_ONE = ("append", "appendleft", "insert", "add", "add_module", "setdefault")
 ADDS_MANY = ("extend", "update")
+_SAME_ELEMENTS = ("reversed", "sorted", "list", "tuple", "iter")
 
 
 def addition(alias: ast.expr) -> tuple[ast.expr, bool] | None:
@@ -31,6 +32,20 @@ def addition(alias: ast.expr) -> tuple[ast.expr, bool] | None:
         value = tree.value_of(outer)
         return (value, isinstance(outer.slice, ast.Slice)) if value else None
     return None
+
+
+def _copy_of(container: ast.expr) -> ast.expr | None:
+    """The slice, copy or view around a container, which gives the same elements."""
+    outer, call = tree.parent(container), tree.call_taking(container)
+    if isinstance(outer, ast.Subscript) and outer.value is container:
+        return outer if isinstance(outer.slice, ast.Slice) else None
+    if isinstance(outer, ast.Dict) and (None, container) in zip(
+        outer.keys, outer.values, strict=True
+    ):
+        return outer
+    if method := tree.method_call_on(container):
+        return method if tree.last_name(method) in ("values", "copy") else None
+    return call if call and tree.last_name(call) in _SAME_ELEMENTS else None
 
 
 class Contents:
@@ -217,9 +232,22 @@ class Contents:
             return found + [v for source in call.args for v in self._mapped(source)]
         if name in ("chain", "list", "tuple", "set", "sorted", "reversed", "iter", "deque"):
             return [item for source in call.args for item in self._through(source)]
+        if name == "filter":
+            return [item for source in call.args[1:] for item in self._through(source)]
+        if name == "map" and (made := self._made_by_map(call)):
+            return made
         if name.endswith("List"):
             return [item for source in tree.arguments(call) for item in self._through(source)]
         return [Value(Kind.UNKNOWN, call, depth=1)]
+
+    def _made_by_map(self, call: ast.Call) -> list[Value]:
+        """The new layers that a class or lambda makes of plain settings."""
+        given = [item for source in call.args[1:] for item in self._through(source)]
+        if not only(given, Kind.CONSTANT):
+            return []
+        values = self._facts.values
+        makers = [m for m in values.of(call.args[0]) if not isinstance(m.ref, Function)]
+        return [value for maker in makers for value in values.result(maker, call)]
 
     def _mapped(self, source: ast.expr) -> list[Value]:
         """The values of a dict, or of the pairs that a dict is made from."""
@@ -292,39 +320,36 @@ class Contents:
 
     def _find_elements(self, container: ast.expr) -> list[ast.expr]:
         outer, call = tree.parent(container), tree.call_taking(container)
+        if copy := _copy_of(container):
+            return [e for alias in self.aliases(copy) for e in self.elements(alias)]
         if isinstance(outer, ast.Subscript) and outer.value is container:
-            if isinstance(outer.slice, ast.Slice):
-                return [e for alias in self.aliases(outer) for e in self.elements(alias)]
             return (
                 self.aliases(outer) if not tree.is_store(outer) or tree.is_augmented(outer) else []
             )
-        view, position = tree.method_call_on(container), None
-        if view and tree.last_name(view) in ("values", "items", "get"):
-            if tree.last_name(view) == "get":
-                return self.aliases(view)
-            call, position = view, 1 if tree.last_name(view) == "items" else None
-        elif call and container in call.args and tree.last_name(call) in ("zip", "enumerate"):
-            position = call.args.index(container) + (tree.last_name(call) == "enumerate")
-        elif call and tree.last_name(call) == "next":
+        view = tree.method_call_on(container)
+        if view and tree.last_name(view) == "get":
+            return self.aliases(view)
+        if view and tree.last_name(view) == "items":
+            return self._read_from(self._column_targets(view, 1))
+        if call and tree.last_name(call) == "next":
             return self.aliases(call)
-        elif not (call and tree.last_name(call) in ("reversed", "list", "tuple", "iter")):
-            return self._read_from(self._loop_targets(container))
-        if position is None:
-            return [e for alias in self.aliases(call) for e in self.elements(alias)] if call else []
-        rows = self._loop_targets(call) if call else []
-        return self._read_from(
-            [r.elts[position] for r in rows if isinstance(r, ast.Tuple) and position < len(r.elts)]
-        )
+        return self._read_from(self._loop_targets(container))
 
     def _loop_targets(self, iterable: ast.expr) -> list[ast.expr]:
         outer, call = tree.parent(iterable), tree.call_taking(iterable)
         if isinstance(outer, ast.For | ast.comprehension) and outer.iter is iterable:
             return [outer.target]
-        if call and tree.last_name(call) == "enumerate":
-            rows = self._loop_targets(call)
-            return [row.elts[-1] for row in rows if isinstance(row, ast.Tuple)]
+        if copy := _copy_of(iterable):
+            return self._loop_targets(copy)
+        if call and iterable in call.args and tree.last_name(call) in ("zip", "enumerate"):
+            position = call.args.index(iterable) + (tree.last_name(call) == "enumerate")
+            return self._column_targets(call, position)
         unpacked = [target for target in tree.targets_of(iterable) if isinstance(target, ast.Tuple)]
         return [element for target in unpacked for element in target.elts]
+
+    def _column_targets(self, rows: ast.expr, position: int) -> list[ast.expr]:
+        targets = [target for alias in self.aliases(rows) for target in self._loop_targets(alias)]
+        return [t.elts[position] for t in targets if isinstance(t, ast.Tuple) and t.elts[position:]]
 
     def _read_from(self, targets: list[ast.expr]) -> list[ast.expr]:
         names = [name for target in targets for name in tree.find_all(target, ast.Name)]

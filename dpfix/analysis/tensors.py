@@ -67,10 +67,28 @@ def is_cpu_vector(facts: Facts, value: Value) -> bool:
     if isinstance(first, ast.List | ast.Tuple) and name == "cat":
         parts = [part for element in first.elts[:1] for part in facts.values.of(element)]
         return bool(parts) and all(is_cpu_vector(facts, part) for part in parts)
+    first = _default_of(first) or first
     if isinstance(first, ast.List | ast.Tuple) and name.lower().endswith("tensor"):
         return all(only(facts.values.of(element), Kind.CONSTANT) for element in first.elts)
     is_sized = name in ("zeros", "ones", "rand", "randn") and len(node.args) == 1
     return name in _RANGES or (is_sized and isinstance(first, ast.Constant))
+
+
+def _default_of(node: ast.expr) -> ast.expr | None:
+    """A parameter's default shows the shape of what callers pass."""
+    bindings = variables.definitions(node) if isinstance(node, ast.Name) else []
+    function = function_of(node)
+    if function and len(bindings) == 1 and isinstance(bindings[0], ast.arg):
+        default = function.default(bindings[0])
+        return default if isinstance(default, ast.List | ast.Tuple) else None
+    return None
+
+
+def is_placeholder(node: ast.AST) -> bool:
+    """A tensor without elements."""
+    return bool(
+        re.fullmatch(r"[\w.]+\.(?:(?:empty|zeros)\(0\)|[Tt]ensor\((?:\[\])?\))", code(node))
+    )
 
 
 def needs_gradients(facts: Facts, sources: set[ast.AST]) -> bool:

@@ -213,5 +213,14 @@ def same(one: ast.AST, other: ast.AST) -> bool:
     return ast.unparse(one) == ast.unparse(other)
 
 
+def walk(node: ast.AST) -> list[ast.AST]:
+    """A node and those in it, short of the functions and classes it defines, which are scopes."""
+    found = [node]
+    for outer in found:
+        if not isinstance(outer, Def | ast.ClassDef):
+            found += ast.iter_child_nodes(outer)
+    return found
+
+
 def find_all(node: ast.AST, kind: type[N]) -> list[N]:
     return [inner for inner in ast.walk(node) if isinstance(inner, kind)]

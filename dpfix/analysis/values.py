@@ -41,7 +41,7 @@ _DISPLAYS = {
 }
 _BUILDERS = {
     **dict.fromkeys(words("list sorted reversed zip enumerate iter deque chain range"), Kind.LIST),
-    **dict.fromkeys(words("List Sequence Iterable Collection"), Kind.LIST),
+    **dict.fromkeys(words("map filter List Sequence Iterable Collection"), Kind.LIST),
     **dict.fromkeys(words("tuple Tuple"), Kind.TUPLE),
     **dict.fromkeys(words("set Set frozenset"), Kind.SET),
     **dict.fromkeys(words("dict Dict OrderedDict defaultdict Mapping"), Kind.DICT),
@@ -300,7 +300,7 @@ class Values:
                 return classes or [Value(Kind.FUNCTION, node, "functools.partial")]
             if name == "getattr" and first:
                 return self._getattr(node, first)
-        return [value for callee in callees for value in self._result(callee, node)]
+        return [value for callee in callees for value in self.result(callee, node)]
 
     def _getattr(self, node: ast.Call, owners: list[Value]) -> list[Value]:
         if any(owner.dotted == "torch.nn" for owner in owners):
@@ -370,7 +370,7 @@ class Values:
                 found += self._facts.contents.items(owner)
         return found
 
-    def _result(self, callee: Value, node: ast.Call) -> list[Value]:
+    def result(self, callee: Value, node: ast.Call) -> list[Value]:
         ref = callee.ref
         if callee.is_none:
             return []

@@ -167,7 +167,7 @@ def sources(node: ast.AST) -> set[ast.AST]:
     found: set[ast.AST] = set()
     pending = [node]
     while pending:
-        for inner in ast.walk(pending.pop()):
+        for inner in tree.walk(pending.pop()):
             if inner in found:
                 continue
             found.add(inner)

@@ -131,8 +131,20 @@ class Dispatch:
             raise Decline("code asks whether the attribute exists, or removes it")
         for read in attribute.reads + [node for node in outside if tree.is_load(node)]:
             for alias in facts.contents.aliases(read):
-                if _is_more_than_called(alias):
+                if _is_more_than_called(alias) or self._is_outdated(read):
                     raise Decline(f"{where(alias)} depends on which callable it is")
+
+    def _is_outdated(self, read: ast.Attribute) -> bool:
+        """Whether the callable is taken, and may be used after the attribute has changed."""
+        if tree.call_of(read) or isinstance(tree.parent(read), ast.Compare | ast.If | ast.IfExp):
+            return False
+        is_constructor = self._facts.reach.is_constructor
+        return any(
+            tree.end(tree.statement_of(store)) > tree.start(read) or tree.share_a_loop(store, read)
+            if scope_of(store) is scope_of(read)
+            else is_constructor(scope_of(read)) and not is_constructor(scope_of(store))
+            for store in self._attribute.stores
+        )
 
     def _become_method(self, store: ast.Attribute) -> None:
         statement, value = tree.statement_of(store), value_assigned_alone(store)

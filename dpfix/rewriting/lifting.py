@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from dpfix.analysis import closures, tree, variables
 from dpfix.analysis.attributes import Attribute
@@ -27,6 +27,8 @@ class Lifted:
     kept: dict[str, str] = field(default_factory=dict)
     """The attributes that keep values from construction time, each with the code of its value."""
     removals: tuple[Edit, ...] = ()
+    captures: bool = False
+    """Whether it used local variables, which are now read from the module."""
 
     def keeping(self, function: Function) -> list[str]:
         """The statements that store the kept values."""
@@ -43,7 +45,8 @@ class Lifted:
 
 
 def lift(facts: Facts, attribute: Attribute, node: ast.expr, prefix: str) -> Lifted:
-    return _Lifter(facts, attribute, node, prefix).lift()
+    lifter = _Lifter(facts, attribute, node, prefix)
+    return replace(lifter.lift(), captures=bool(lifter.swaps))
 
 
 def as_method(
@@ -62,7 +65,7 @@ class _Lifter:
     def __init__(self, facts: Facts, attribute: Attribute, node: ast.expr, prefix: str) -> None:
         self._facts, self._cls, self._node, self._prefix = facts, attribute.cls, node, prefix
         self._name = attribute.name
-        self._swaps: dict[ast.AST, str] = {}
+        self.swaps: dict[ast.AST, str] = {}
         self._kept: dict[str, str] = {}
         self._method = method_holding(node)
         self._self = self._method.positional[0].arg
@@ -132,7 +135,7 @@ class _Lifter:
             raise Decline(f"it has its own `{self._self}`")
         for name in (name for name in captured if not is_self(name)):
             self._check_captured(name, node)
-            self._swaps[name] = self._member(name) or self._keep(name, name.id)
+            self.swaps[name] = self._member(name) or self._keep(name, name.id)
 
     def _check_captured(self, name: ast.Name, closure: ast.AST) -> None:
         site = self._node
@@ -155,13 +158,13 @@ class _Lifter:
             if not (is_global and only(self._facts.values.of(node), *kinds)):
                 outer = tree.parent(node)
                 label = getattr(outer, "arg", None) or tree.last_name(node) or "argument"
-                self._swaps[node] = self._keep(node, label)
+                self.swaps[node] = self._keep(node, label)
         elif names != [root] or not isinstance(root, ast.Name):
             raise Decline(f"`{brief(node)}` is computed once, when the callable is made")
         elif is_self(root):
             self._check_stable(ast.unparse(node).split(".")[1].partition("[")[0])
         elif member := self._member(root):
-            self._swaps[root] = member
+            self.swaps[root] = member
         else:
             raise Decline(f"`{root.id}` is not registered on the module")
 
@@ -223,8 +226,8 @@ class _Lifter:
         """Some code with the swaps made, and its later lines at the depth of a method's body."""
         file = file_of(self._node)
         at, pieces = span.start, []
-        for old in sorted(self._swaps, key=tree.start):
-            pieces += [file.text[at : file.span(old).start], self._swaps[old]]
+        for old in sorted(self.swaps, key=tree.start):
+            pieces += [file.text[at : file.span(old).start], self.swaps[old]]
             at = file.span(old).end
         text = "".join([*pieces, file.text[at : span.end]])
         is_expression = isinstance(self._node, ast.Lambda | ast.Call)

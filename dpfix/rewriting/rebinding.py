@@ -29,6 +29,9 @@ def rebind_on_replicas(facts: Facts, attribute: Attribute, stores: list[ast.Attr
         if not (isinstance(node, ast.expr) and function and function.owner is attribute.cls):
             raise Decline("the callable is made in another class")
         name, lifted = as_method(facts, attribute, node, number)
+        is_in_loop = any(isinstance(outer, tree.Loop) for outer in tree.branches(node))
+        if lifted.captures and (is_in_loop or function.name != "__init__"):
+            raise Decline("the callable may be made several times, each with values of its own")
         if not all(value.strip("(,)").isidentifier() for value in lifted.kept.values()):
             raise Decline("the callable captures a computed value")
         changes += [

@@ -49,9 +49,10 @@ captured are kept from construction. `self.forward = self.other` becomes a flag 
 `forward`, which TorchScript still compiles. Dicts and lists of these, and attributes that hold a
 module on another branch, get the `_MembersByName` descriptor of `aliased-container`.
 
-It declines a closure made by a factory, a callable whose captured names change later, and a
-`forward` that is inherited, has another signature than its replacement, or hides a subclass's. A
-callable that touches no tensor yet is rewritten where that is simple, and otherwise not reported.
+It declines a closure made by a factory or in a loop, a callable whose captured names change later,
+and a `forward` that is inherited, has another signature than its replacement, or hides a
+subclass's. A callable that touches no tensor yet is rewritten where that is simple, and otherwise
+not reported.
 """
 
 from __future__ import annotations

@@ -45,7 +45,7 @@ from collections.abc import Iterator
 from dpfix.analysis import torchlib, tree, variables
 from dpfix.analysis.attributes import Attribute
 from dpfix.analysis.facts import Facts
-from dpfix.analysis.scopes import code, own_name, scope_of
+from dpfix.analysis.scopes import code, function_of, own_name, scope_of
 from dpfix.analysis.value import TENSORS, Kind, has, only
 from dpfix.transforms.rule import Hazard, Rule
 
@@ -88,10 +88,14 @@ def _is_lost(facts: Facts, attribute: Attribute, write: ast.Attribute) -> bool:
         before = [value for store in attribute.stores for value in facts.values.of(store)]
         is_number = has(before, Kind.CONSTANT) and not has(before, *TENSORS, Kind.LIST)
         return is_number and not attribute.registrations and _carries_over(facts, attribute, write)
+    if any(has(facts.values.of(store), Kind.MODULE) for store in attribute.stores) and any(
+        map(tree.call_of, attribute.reads)
+    ):
+        return False  # A layer that is moved or wrapped.
     previous = _previous(attribute, write)
     if any(_is_transformed(facts, node, value) for node in previous):
         return _carries_over(facts, attribute, write)
-    if _marks_a_one_time_change(facts, write, value):
+    if _marks_a_one_time_change(facts, write, value) or _is_saved_once(facts, attribute, write):
         return True
     if (
         previous
@@ -111,11 +115,23 @@ def _marks_a_one_time_change(facts: Facts, write: ast.Attribute, value: ast.expr
         return False
     if all(own_name(node) != write.attr for node in ast.walk(block.test)):
         return False
-    methods = [
-        facts.values.callee(call) for call in tree.find_all(block, ast.Call) if own_name(call.func)
-    ]
+    calls = [call for call in scope_of(write).index.calls if tree.is_inside(call, block)]
+    methods = [facts.values.callee(call) for call in calls if own_name(call.func)]
     text = code(block) + "".join(method.text for method in methods if method)
     return bool(re.search(r"\.data\s*=[^=]|\.(copy|mul|add|sub|div)_\(", text))
+
+
+def _is_saved_once(facts: Facts, attribute: Attribute, write: ast.Attribute) -> bool:
+    """`if not self.is_ready:` on a flag in the checkpoint, which is no mere cache."""
+    flags = [own_name(t.operand) for t in tree.conditions(write) if isinstance(t, ast.UnaryOp)]
+    return _is_saved(attribute) and any(
+        _is_saved(facts.attribute(attribute.cls, flag)) for flag in flags if flag
+    )
+
+
+def _is_saved(attribute: Attribute) -> bool:
+    buffers = [each.call for each in attribute.registrations if each.is_buffer]
+    return any("persistent" not in code(call) for call in buffers)
 
 
 def _is_transformed(facts: Facts, previous: ast.AST, value: ast.expr) -> bool:
@@ -176,9 +192,34 @@ def _carries_over(facts: Facts, attribute: Attribute, write: ast.Attribute) -> b
         and not _is_guarded_by_state(facts, store)
     ]
     here = [store for store in resets if scope_of(store) is scope_of(write)]
-    elsewhere = [store for store in resets if store not in here and not tree.conditions(store)]
-    return not variables.is_always_set(here, write) and not any(
-        map(facts.reach.runs_nearby, elsewhere)
+    elsewhere = [s for s in resets if s not in here and _is_certain(facts, s, resets)]
+    return not variables.is_always_set(here, write) and not any(map(facts.reach.runs, elsewhere))
+
+
+def _is_certain(facts: Facts, reset: ast.Attribute, resets: list[ast.Attribute]) -> bool:
+    """Whether a method resets the attribute whenever a replica calls it."""
+    together = [other for other in resets if scope_of(other) is scope_of(reset)]
+    arms = tree.branches(reset).items()
+    return variables.is_always_set(together, None) or all(
+        arm == "body" and _holds_by_default(facts, outer.test)
+        for outer, arm in arms
+        if isinstance(outer, ast.If | ast.IfExp)
+    )
+
+
+def _holds_by_default(facts: Facts, test: ast.expr) -> bool:
+    """A test of a helper's flag, which no replica passes."""
+    flag = test.operand if isinstance(test, ast.UnaryOp) else test
+    bindings = variables.definitions(flag) if isinstance(flag, ast.Name) else []
+    function = function_of(flag)
+    if not (function and len(bindings) == 1 and isinstance(bindings[0], ast.arg)):
+        return False
+    default = function.default(bindings[0])
+    return (
+        isinstance(default, ast.Constant)
+        and bool(default.value) == (flag is test)
+        and not facts.reach.is_entry(function)
+        and not any(map(facts.reach.runs, facts.usage.passed(bindings[0])))
     )
 
 
@@ -227,20 +268,31 @@ def _is_read_by_next_call(facts: Facts, attribute: Attribute, write: ast.Attribu
 
 def _is_read_by_caller(facts: Facts, attribute: Attribute) -> bool:
     """Only code off the replica reads it: a getter, a loss, or the checkpoint."""
-    if any(
-        "persistent" not in code(each.call) for each in attribute.registrations if each.is_buffer
-    ):
+    if _is_saved(attribute):
         return True
     is_scratch = facts.reach.reads(attribute)
-    if not is_scratch and not all(facts.reach.is_constructor(scope_of(r)) for r in attribute.reads):
+    if not is_scratch and any(_serves_the_caller(facts, read) for read in attribute.reads):
         return True
     readers = [
         node
         for node in facts.usage.outside(attribute.cls, attribute.name)
         if tree.is_load(node)
-        and any(facts.usage.is_instance(v, attribute.cls) for v in facts.values.of(node.value))
+        and (
+            not attribute.reads  # It is written for someone else.
+            or any(facts.usage.is_instance(v, attribute.cls) for v in facts.values.of(node.value))
+        )
     ]
-    return bool(readers) and not any(map(facts.reach.runs_nearby, readers))
+    return bool(readers) and not any(map(facts.reach.runs, readers))
+
+
+def _serves_the_caller(facts: Facts, read: ast.Attribute) -> bool:
+    """Not so in a constructor, nor in a method that an absent base may call during `forward`."""
+    function = function_of(read)
+    if not (function and function.owner) or facts.reach.is_constructor(function):
+        return False
+    bases = facts.classes.outside_bases(function.owner)
+    is_framed = any(not base.startswith("torch.") and "Module" not in base for base in bases)
+    return not (is_framed and len(function.positional) > 1)
 
 
 RULE = Rule(__name__, __doc__, check_attribute=check, rewrites=False)

@@ -114,7 +114,14 @@ def keeps_instance(facts: Facts, patch: Patch) -> bool:
         may_be_module(facts, module)
         and bool(is_bound or patches.is_made_from(facts, value, module))
         and not patches.is_removed_afterwards(site, name)
+        and not _is_patched_on_replica(facts, module)
     )
+
+
+def _is_patched_on_replica(facts: Facts, module: ast.expr) -> bool:
+    """A hook, or a parent's `forward`, patches each replica for itself."""
+    reach = facts.reach
+    return not is_self(module) and reach.runs_nearby(module) and reach.is_replica(module)
 
 
 def is_run_by_forward(facts: Facts, patch: Patch, together: list[Patch]) -> bool:

@@ -65,6 +65,9 @@ def check(facts: Facts, attribute: Attribute) -> Iterator[Hazard]:
     values = [value for store in attribute.stores for value in facts.values.of(store)]
     if has(values, Kind.BUFFER) or any(tensors.converted_parameter(facts, v.node) for v in values):
         return
+    made = [leaf for store in stores for leaf in _tensors(facts, store)]
+    if has(values, Kind.PARAMETER) and all(tensors.is_placeholder(leaf.node) for leaf in made):
+        return
     if any(_is_moved_by(facts, store) for store in attribute.stores):
         return
     if any(addition(read) and facts.reach.runs_nearby(read) for read in attribute.reads):
@@ -76,7 +79,8 @@ def check(facts: Facts, attribute: Attribute) -> Iterator[Hazard]:
         if not any(_is_set_before(store, read) for store in is_replaced)
         for node in _tensor_uses(facts, read, stores)
     }
-    if any(each.outcome is Outcome.MEETS for found in uses.values() for each in found):
+    meets = any(each.outcome is Outcome.MEETS for found in uses.values() for each in found)
+    if meets and not all(only(facts.usage.from_callers(leaf), Kind.PARAMETER) for leaf in made):
         yield Hazard(
             stores,
             f"`{attribute.name}` is a plain tensor, which stays on one device "

@@ -27,3 +27,6 @@ def build():
 
 def inputs():
     return (torch.randn(4, 4),)
+
+
+ADDS_KEYS = True

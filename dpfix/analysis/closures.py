@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from dpfix.analysis import tree, variables
 from dpfix.analysis.names import local_definitions
-from dpfix.analysis.scopes import Function, Scope, is_self, own_name, scope_for
+from dpfix.analysis.scopes import Function, Scope, is_self, own_name, scope_for, scope_of
 from dpfix.analysis.value import TENSORS, Kind, Value, has
 
 if TYPE_CHECKING:
@@ -28,6 +28,13 @@ def captured(function: ast.AST) -> list[ast.Name]:
         for name in sorted(names, key=tree.start)
         if any(not tree.is_inside(binding, function) for binding in local_definitions(name))
     ]
+
+
+def _site(node: ast.AST, other: ast.AST) -> ast.AST:
+    """A node, or the nested function around it that stands in the same scope as another."""
+    while scope_of(node) is not scope_of(other) and isinstance(inner := scope_of(node), Function):
+        node = inner.node
+    return node
 
 
 def definition_of(value: Value) -> ast.AST | None:
@@ -111,7 +118,8 @@ class Closures:
             if (
                 call
                 and tree.last_name(call) == "register_buffer"
-                and is_self(tree.root_of(call.func))
+                and is_self(getattr(call.func, "value", call))
+                and tree.runs_whenever(call, _site(node, call))
             ):
                 return tree.string_of(call.args[0])
         is_called = has(values, Kind.UNKNOWN) and any(map(tree.call_of, uses))
@@ -121,7 +129,8 @@ class Closures:
             is_fixed = all(is_self(name) for name in tree.find_all(source, ast.Name))
             return ast.unparse(source).partition(".")[2] if is_fixed else None
         targets = [t for n in [*uses, *([source] if source else [])] for t in tree.targets_of(n)]
-        return next(filter(None, map(own_name, targets)), None)
+        certain = [target for target in targets if tree.runs_whenever(target, _site(node, target))]
+        return next(filter(None, map(own_name, certain)), None)
 
     def uses_device_state(self, node: ast.expr) -> bool:
         """Whether what `held` found touches a tensor, as opposed to only settings."""

@@ -181,6 +181,10 @@ class Devices:
             is_alone = len(function.positional) == 1 + bool(function.receiver)
             return self.looks_like_tensor(binding) or (is_alone and not function.default(binding))
         values = self._facts.values.of(binding)
+        given = [v.node for v in values if isinstance(v.node, ast.arg)]
+        defaults = [function.default(parameter) for parameter in given if function]
+        if any(isinstance(d, ast.Constant) and not tree.is_none(d) for d in defaults):
+            return False
         return not any(value.is_container or value.kind is Kind.CONSTANT for value in values)
 
     def move_of(self, node: ast.expr) -> ast.Call | None:

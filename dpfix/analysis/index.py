@@ -45,6 +45,8 @@ class Index:
                 self.bindings[node.arg].append(node)
             elif kind is ast.Return:
                 self.returns.append(node)
+            elif kind in (ast.MatchAs, ast.MatchStar) and node.name:
+                self.bindings[node.name].append(node)
             elif kind is ast.alias:
                 self.bindings[node.asname or node.name.partition(".")[0]].append(node)
             elif kind in (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef):

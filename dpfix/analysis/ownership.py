@@ -54,7 +54,11 @@ class Ownership:
     def _find_holdings(self, attribute: Attribute) -> Iterator[Holding]:
         facts = self._facts
         for store in attribute.final_stores:
-            containers = [v for v in facts.values.of(store) if self._may_be_container(v)]
+            values = facts.values.of(store)
+            # A helper that gives one module, or else several to unpack, gave the one here.
+            lone = {value.via for value in values if value.kind is Kind.MODULE and value.via}
+            values = [v for v in values if v.kind is not Kind.TUPLE or v.via not in lone]
+            containers = [value for value in values if self._may_be_container(value)]
             if not containers:
                 continue
             is_passed_in = all(isinstance(value.node, ast.arg) for value in containers)

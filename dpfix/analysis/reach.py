@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections import deque
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, TypeGuard
@@ -132,12 +133,14 @@ class Reach:
                 yield node
 
     def is_read_by_parent(self, node: ast.Attribute, cls: Class) -> bool:
-        """A child of unknown class counts only for a name that few classes have."""
+        """A child of unknown class counts only for a name that few have, and none registers."""
         facts = self._facts
         is_known = any(facts.usage.is_instance(v, cls) for v in facts.values.of(node.value))
         if not (self.runs(node) and self.is_replica(node.value)):
             return False
-        return is_known or len(facts.corpus.reaching_through_self(node.attr)) <= _FEW_FILES
+        files = set() if is_known else facts.corpus.reaching_through_self(node.attr)
+        buffer = re.compile(rf"register_buffer\(\s*[\"']{node.attr}[\"']")
+        return len(files) <= _FEW_FILES and not any(buffer.search(file.text) for file in files)
 
     def is_read(self, attribute: Attribute) -> bool:
         return attribute.name in self.entries or any(self.all_reads(attribute))

@@ -127,7 +127,9 @@ class Weights:
         return self.first_parameter_of(cls) if cls and is_own else None
 
     def _is_replaced(self, cls: Class, name: str) -> bool:
-        return not all(map(tree.is_load, self._facts.usage.outside(cls, name)))
+        calls = map(tree.last_name, self._facts.attribute(cls, name, quick=True).by_string)
+        is_set_outside = not all(map(tree.is_load, self._facts.usage.outside(cls, name)))
+        return is_set_outside or not {"setattr", "delattr"}.isdisjoint(calls)
 
     def _may_be_reparametrised(self, cls: Class) -> bool:
         users = self._facts.corpus.importers(cls.file, [cls.name])

@@ -28,14 +28,16 @@ def branch_in_method(facts: Facts, attribute: Attribute, stores: list[ast.Attrib
         raise Decline(
             f"the class inherits `{name}`, and TorchScript cannot call it through `super()`"
         )
-    flags = {m: unused_attribute(facts, cls, f"_use_{m.name.strip('_')}") for m in methods}
+    prefix = "_use" if name == "forward" else f"_{name.strip('_')}_uses"
+    flags = {m: unused_attribute(facts, cls, f"{prefix}_{m.name.strip('_')}") for m in methods}
     changes = []
     for store, chosen in targets.items():
         is_first = all(
             tree.exclude_each_other(store, other) for other in stores if other is not store
         )
         is_fresh = is_first and scope_of(store).name == "__init__"
-        changes += [] if scope_of(store).name == "__init__" else unshadow(facts, attribute, store)
+        if not facts.reach.is_constructor(scope_of(store)):
+            changes += unshadow(facts, attribute, store)
         changes.append(_set_flags(store, chosen, flags, is_fresh))
     support = Support(facts, cls.node)
     changes += _declare(facts, attribute, list(flags.values()), support)
@@ -74,8 +76,17 @@ def _check_methods(
         if heir.method(name):
             raise Decline(f"the assignment hides `{heir.name}.{name}`, which would start to run")
     every = [*methods, default] if default else methods
+    overrides = [heir.method(m.name) for m in methods for heir in classes.descendants(cls, m.name)]
+    every += filter(None, overrides)
     if len(set(map(_signature, every))) > 1:
         raise Decline("the methods have different signatures")
+    if any(_may_change_signature(facts, d) for m in methods for d in m.node.decorator_list):
+        raise Decline("a decorator may change the signature of one of the methods")
+    if any(scope_of(node) is cls for node in cls.loads(name)):
+        raise Decline(f"the class has another name for `{name}`, which would then branch")
+    named = tree.find_all(methods[0].node.args, ast.Name)
+    if not cls.method(name) and any(cls.bindings(node.id) for node in named):
+        raise Decline("the signature uses a class attribute, which may be defined further down")
     if default and default.outer is cls and default.decorators:
         raise Decline(f"the decorator of `{name}` would start to apply")
     if any(map(_is_suspended, every)):
@@ -86,6 +97,11 @@ def _check_methods(
                 raise Decline(
                     f"{edits.where(node)} reaches the class's own `{name}`, which would then branch"
                 )
+
+
+def _may_change_signature(facts: Facts, decorator: ast.expr) -> bool:
+    named = decorator.func if isinstance(decorator, ast.Call) else decorator
+    return not facts.names.dotted(named).startswith(("torch.", "typing"))
 
 
 def _is_suspended(method: Function) -> bool:
@@ -157,9 +173,9 @@ def _declare(facts: Facts, attribute: Attribute, flags: list[str], support: Supp
     is_layer = any(
         b.startswith("torch.") and b != "torch.nn.Module" for b in classes.outside_bases(cls)
     )
-    if attribute.name != "forward":
-        lines = [f"{flag} = False" for flag in flags]
-    elif is_layer or any(classes.family(cls, "__constants__")):
+    if attribute.name != "forward" or is_layer or any(classes.family(cls, "__constants__")):
+        if "__future__" in facts.file.text and "annotations" in facts.file.imported:
+            raise Decline("TorchScript cannot read a `Final` flag where annotations are postponed")
         final = support.torch_name("torch.jit.Final")
         lines = [f"{flag}: {final}[bool] = False" for flag in flags]
     else:

@@ -44,6 +44,8 @@ def suits_a_buffer(
     outside = facts.usage.outside(attribute.cls, attribute.name)
     if attribute.class_bindings or attribute.by_string or any(outside):
         return False
+    if facts.classes.method(attribute.cls, "__getattr__"):
+        return False
     later = [read for read in attribute.reads if not _is_before_any_move(facts, read)]
     encounters = [each for read in later for each in uses.get(read) or facts.flow.follow(read)]
     return not (

@@ -11,7 +11,7 @@ from dpfix.analysis.contents import addition
 from dpfix.analysis.facts import Facts
 from dpfix.analysis.scopes import Function, code, own_name, scope_of
 from dpfix.analysis.torchlib import words
-from dpfix.analysis.value import Kind, Value, has, only
+from dpfix.analysis.value import CONTAINERS, Kind, Value, has, only
 from dpfix.findings import Edit
 from dpfix.rewriting import edits
 from dpfix.rewriting.edits import Decline, where
@@ -58,6 +58,10 @@ class Uses:
         elif isinstance(outer, ast.Subscript):
             if isinstance(outer.slice, ast.Slice):
                 self._check_slice(node, outer, values)
+            elif self._conversion.of_parameters and (
+                isinstance(outer.ctx, ast.Del) or _is_tried_as_key(outer)
+            ):
+                raise Decline(f"at {where(node)}, a container of parameters would raise otherwise")
         elif isinstance(outer, ast.Attribute):
             self._check_method(node, outer, values)
         elif call := tree.call_taking(node):
@@ -96,6 +100,9 @@ class Uses:
         leaves = self._facts.contents.all_leaves(values)
         if has(leaves, Kind.FUNCTION, Kind.METHOD, Kind.TENSOR, Kind.OBJECT):
             raise Decline(f"{where(node)} adds something that is no module")
+        if name == "update" and self._conversion.of_parameters and has(values, Kind.DICT):
+            # It would sort the keys of a dict.
+            self._conversion.add(added, edits.replace(added, "dict(_0_).items()", added))
         if is_nested and is_batch:
             self._conversion.convert_elements(added)
         elif is_nested:
@@ -128,6 +135,12 @@ class Uses:
         name = tree.last_name(call)
         if name == "reversed" and has(values, Kind.DICT):
             raise Decline(f"{where(node)} reverses it, which only a plain dict allows")
+        if (
+            name == "sum"
+            and call.args[1:]
+            and has(self._facts.values.of(call.args[1]), *CONTAINERS)
+        ):
+            raise Decline(f"{where(node)} joins its elements, which only plain lists allow")
         if name in _ACCEPTS_ANY_ITERABLE or node in self._conversion.converted:
             return
         callees = [value.ref for value in self._facts.values.of(call.func)]
@@ -175,6 +188,11 @@ def _plain_type(values: list[Value]) -> str:
     if has(values, Kind.DICT):
         return "dict"
     return "tuple" if only(values, Kind.TUPLE) else "list"
+
+
+def _is_tried_as_key(node: ast.expr) -> bool:
+    tries = [outer for outer in tree.branches(node) if isinstance(outer, ast.Try)]
+    return any("KeyError" in code(handler) for outer in tries for handler in outer.handlers)
 
 
 def _is_operand(node: ast.expr) -> bool:

@@ -19,6 +19,7 @@ from dpfix.rewriting.assignments import (
     own_value,
     value_assigned_alone,
 )
+from dpfix.rewriting.disturbance import is_before_base_init
 from dpfix.rewriting.edits import Decline, where
 from dpfix.rewriting.lifting import Lifted, as_method, lift
 from dpfix.rewriting.support import unused_attribute
@@ -68,7 +69,7 @@ def unshadow(facts: Facts, attribute: Attribute, store: ast.Attribute) -> list[E
     """Remove what an earlier assignment, or an old pickle, left in the instance."""
     function = method_holding(store)
     earlier = [other for other in attribute.stores if _runs_before(facts, attribute, other, store)]
-    if facts.reach.is_constructor(function) and not earlier:
+    if function.name == "__init__" and not earlier:
         return []
     name = mangled(attribute.name, attribute.cls)
     pop = f'vars({code(store.value)}).pop("{name}", None)'
@@ -79,11 +80,14 @@ def _runs_before(
     facts: Facts, attribute: Attribute, other: ast.Attribute, store: ast.Attribute
 ) -> bool:
     scope = scope_of(other)
-    if other is store:
-        return False
     if scope is function_of(store):
-        return tree.start(other) < tree.start(store) and not tree.exclude_each_other(other, store)
-    return scope.owner in facts.classes.lineage(attribute.cls) and facts.reach.is_constructor(scope)
+        is_above = tree.start(other) < tree.start(store)
+        return tree.share_a_loop(other, store) or (
+            is_above and not tree.exclude_each_other(other, store)
+        )
+    if scope.owner in facts.classes.lineage(attribute.cls):
+        return facts.reach.is_constructor(scope)
+    return is_before_base_init(other)
 
 
 def _is_more_than_called(use: ast.expr) -> bool:
@@ -138,11 +142,11 @@ class Dispatch:
         """Whether the callable is taken, and may be used after the attribute has changed."""
         if tree.call_of(read) or isinstance(tree.parent(read), ast.Compare | ast.If | ast.IfExp):
             return False
-        is_constructor = self._facts.reach.is_constructor
+        reach = self._facts.reach
         return any(
             tree.end(tree.statement_of(store)) > tree.start(read) or tree.share_a_loop(store, read)
             if scope_of(store) is scope_of(read)
-            else is_constructor(scope_of(read)) and not is_constructor(scope_of(store))
+            else not (reach.is_constructor(scope_of(store)) or reach.runs(read))
             for store in self._attribute.stores
         )
 
@@ -178,12 +182,10 @@ class Dispatch:
             self._add_method(first, attribute.name, Lifted("*args, **kwargs", body))
 
     def _may_be_shadowed(self, store: ast.Attribute) -> bool:
-        """Earlier assignments in this constructor that become names leave nothing behind."""
-        return scope_of(store).name != "__init__" or any(
-            scope_of(other) is not scope_of(store)
-            or not set(tree.alternatives(tree.value_of(other) or other)) <= self._holding
+        """In a constructor, assignments that become names leave nothing behind."""
+        return not self._facts.reach.is_constructor(scope_of(store)) or any(
+            not set(tree.alternatives(tree.value_of(other) or other)) <= self._holding
             for other in self._attribute.stores
-            if other is not store
         )
 
     def _first_store_in_file(self, stores: list[ast.Attribute]) -> ast.Attribute:

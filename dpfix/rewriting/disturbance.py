@@ -23,12 +23,21 @@ _INITIALISES = re.compile(
 _MODULE_VISITS = ("apply", "modules", "named_modules", "children", "named_children")
 
 
+def is_before_base_init(node: ast.AST) -> bool:
+    calls = scope_of(node).index.attributes.get("__init__", [])
+    return bool(calls) and all(tree.start(call) > tree.start(node) for call in calls)
+
+
 def check_can_register(facts: Facts, store: ast.Attribute) -> None:
     """At an assignment, the instance must be a Module that is ready to take children."""
     scope, classes = scope_of(store), facts.classes
-    calls = scope.index.attributes.get("__init__", [])
-    if calls and all(tree.start(call) > tree.start(store) for call in calls):
+    is_helper = scope.owner and scope.name != "__init__"
+    callers = facts.attribute(scope.owner, scope.name).reads if scope.owner and is_helper else []
+    if any(map(is_before_base_init, [store, *callers])):
         raise Decline("it is assigned before `super().__init__()`")
+    for heir in classes.descendants(scope.owner, ".__init__(self") if scope.owner else []:
+        if len(calls := heir.calls("__init__")) > 1 and not tree.exclude_each_other(*calls[:2]):
+            raise Decline(f"{where(calls[1])} may set the module up anew, and drop what it has")
     if (cls := scope.owner) and not classes.inherits_module(cls):
         is_built = any(map(tree.call_of, facts.usage.references(cls)))
         if (

@@ -61,6 +61,23 @@ def as_method(
     return name, lift(facts, attribute, node, name)
 
 
+def replaces_part(read: ast.expr, path: str) -> bool:
+    """Whether a read of a child only serves to assign a part of it on the way to `self.path`."""
+    while isinstance(outer := tree.parent(read), ast.Attribute | ast.Subscript):
+        read = outer
+    written = ast.unparse(read).partition(".")[2]
+    is_on_way = path.startswith(written) or ("[" in path and isinstance(read, ast.Subscript))
+    return is_on_way and not tree.is_load(read)
+
+
+def _copier_for(argument: ast.expr) -> str:
+    """A partial copies what is spread into it."""
+    outer = tree.parent(argument)
+    if isinstance(outer, ast.keyword) and outer.arg is None:
+        return "dict"
+    return "tuple" if isinstance(outer, ast.Starred) else ""
+
+
 class _Lifter:
     def __init__(self, facts: Facts, attribute: Attribute, node: ast.expr, prefix: str) -> None:
         self._facts, self._cls, self._node, self._prefix = facts, attribute.cls, node, prefix
@@ -114,7 +131,8 @@ class _Lifter:
         is_shared = variables.uses(node) != [self._node] or not is_beside
         if is_shared or node.decorator_list or "nonlocal " in function.text:
             raise Decline(f"`{node.name}` is decorated, used elsewhere, or changes a variable")
-        parameters = edits.written_parameters(node)
+        is_whole_block = getattr(tree.parent(node), tree.field_of(node)) == [node]
+        parameters = None if is_whole_block else edits.written_parameters(node)
         strings = [n for n in tree.find_all(node, ast.Constant) if n.lineno != n.end_lineno]
         if parameters is None or strings or "super(" in function.text:
             raise Decline(f"`{node.name}` cannot be moved as it is written")
@@ -153,35 +171,45 @@ class _Lifter:
         if is_self(node) or not names:
             return
         if not self._facts.closures.is_state(node):
-            is_global = isinstance(root, ast.Name) and not any(map(local_definitions, names))
-            kinds = (Kind.FUNCTION, Kind.CLASS, Kind.UNKNOWN)
-            if not (is_global and only(self._facts.values.of(node), *kinds)):
+            if not self._is_fixed_global(node):
                 outer = tree.parent(node)
                 label = getattr(outer, "arg", None) or tree.last_name(node) or "argument"
                 self.swaps[node] = self._keep(node, label)
         elif names != [root] or not isinstance(root, ast.Name):
             raise Decline(f"`{brief(node)}` is computed once, when the callable is made")
         elif is_self(root):
-            self._check_stable(ast.unparse(node).split(".")[1].partition("[")[0])
+            self._check_stable(ast.unparse(node).partition(".")[2])
         elif member := self._member(root):
             self.swaps[root] = member
         else:
             raise Decline(f"`{root.id}` is not registered on the module")
 
+    def _is_fixed_global(self, node: ast.expr) -> bool:
+        """A function, a class or a part of torch. Any other global may be changed later."""
+        names, values = tree.find_all(node, ast.Name), self._facts.values.of(node)
+        if any(local_definitions(name) or name.id in ("args", "kwargs") for name in names):
+            return False
+        is_callee = node in getattr(self._node, "args", [])[:1] and only(values, Kind.UNKNOWN)
+        return names == [tree.root_of(node)] and (
+            is_callee or only(values, Kind.FUNCTION, Kind.CLASS)
+        )
+
     def _member(self, name: ast.Name) -> str | None:
         path = self._facts.closures.registered_as(name)
         if path:
-            self._check_stable(path.partition(".")[0].partition("[")[0])
+            self._check_stable(path)
             return f"{self._self}.{path}"
         if self._facts.closures.is_state(name):
             raise Decline(f"`{name.id}` is not registered on the module")
         return None
 
-    def _check_stable(self, name: str) -> None:
-        """What is read on each call must be what was read once."""
+    def _check_stable(self, path: str) -> None:
+        """What is read from `self` on each call must be what was read once."""
+        name = path.partition(".")[0].partition("[")[0]
         attribute = self._facts.attribute(self._cls, name)
         is_method = any(isinstance(binding, tree.Def) for binding in attribute.class_bindings)
-        is_replaced = any(is_method or self._may_run_later(store) for store in attribute.stores)
+        stores = attribute.stores + [read for read in attribute.reads if replaces_part(read, path)]
+        is_replaced = any(is_method or self._may_run_later(store) for store in stores)
         is_set_outside = not all(map(tree.is_load, self._facts.usage.outside(self._cls, name)))
         if is_replaced or is_set_outside or attribute.is_deleted or name == self._name:
             raise Decline(f"`{name}` is assigned again after the callable captures it")
@@ -190,22 +218,45 @@ class _Lifter:
         scope = scope_of(store)
         if not self._facts.reach.is_constructor(scope) or scope.owner is not self._cls:
             return True
-        return scope is scope_of(self._node) and tree.start(store) > tree.start(self._node)
+        if scope is scope_of(self._node):
+            return tree.start(store) > tree.start(self._node)
+        first, then = self._in_constructor(store), self._in_constructor(self._node)
+        return not (first and then and max(first) < min(then))
+
+    def _in_constructor(self, node: ast.AST) -> list[tuple[int, int]]:
+        """Where `__init__` runs a node, itself or through a helper; empty if by a longer way."""
+        scope = scope_of(node)
+        is_direct = scope.name == "__init__"
+        places = [node] if is_direct else [*self._facts.attribute(self._cls, scope.name).reads]
+        is_known = all(scope_of(place) is self._cls.method("__init__") for place in places)
+        return [tree.start(place) for place in places] if is_known else []
 
     def _keep(self, node: ast.expr, label: str) -> str:
         values = self._facts.values.of(node)
         if has(values, Kind.TENSOR, Kind.MODULE):
             raise Decline(f"it also captures `{brief(node)}`, which is not registered")
-        bindings = variables.definitions(node) if isinstance(node, ast.Name) else []
+        bindings = local_definitions(node) if isinstance(node, ast.Name) else []
         if any(isinstance(binding, ast.alias | tree.Def | ast.ClassDef) for binding in bindings):
             raise Decline(f"it captures `{brief(node)}`, which exists only in the constructor")
+        if bindings and self._may_be_unbound(bindings):
+            raise Decline(f"`{brief(node)}` may not be set when the callable is made")
         name = unused_attribute(self._facts, self._cls, f"{self._prefix}_{label.strip('_')}")
+        copier = _copier_for(node) if isinstance(self._node, ast.Call) else ""
         # A value that could be a module or parameter is boxed, or it would add checkpoint keys.
-        is_boxed = has(values, Kind.UNKNOWN) and not self._is_a_setting(node, bindings)
-        value = f"({code(node)},)" if is_boxed else code(node)
+        is_boxed = has(values, Kind.UNKNOWN) and not (copier or self._is_a_setting(node, bindings))
+        value = f"{copier}({code(node)})" if copier else code(node)
+        value = f"({value},)" if is_boxed else value
         while self._kept.setdefault(name, value) != value:
             name += "_"
         return f"{self._self}.{name}" + "[0]" * is_boxed
+
+    def _may_be_unbound(self, bindings: list[ast.AST]) -> bool:
+        """The kept value is read at once, even where the original never came to read it."""
+        statement = tree.statement_of(self._node)
+        is_read_anyway = isinstance(self._node, ast.Call) and tree.runs_whenever(
+            self._node, statement
+        )
+        return not (is_read_anyway or variables.is_always_set(bindings, statement))
 
     def _is_a_setting(self, node: ast.expr, bindings: list[ast.AST]) -> bool:
         function = scope_of(self._node)

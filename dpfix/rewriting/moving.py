@@ -30,7 +30,11 @@ def move_where_used(facts: Facts, attribute: Attribute, uses: Encounters, made: 
     is_placed = any(tensors.is_placed(facts, leaf) for leaf in made)
     if is_placed and any(isinstance(tree.parent(each.node), ast.Subscript) for each, _ in meetings):
         raise Decline("a buffer would change other uses, and its index may be on the host")
-    moves = tuple(_move(facts, each, use) for each, use in meetings)
+    stored = [
+        v for store in attribute.stores + attribute.class_bindings for v in facts.values.of(store)
+    ]
+    is_optional = any(leaf.is_none for leaf in facts.contents.all_leaves(stored))
+    moves = tuple(_move(facts, each, use, is_optional) for each, use in meetings)
     return Fix(f"move `{attribute.name}` where it is used", moves)
 
 
@@ -41,7 +45,7 @@ def _is_always_a_tensor(facts: Facts, attribute: Attribute) -> bool:
     return all(value.kind in TENSORS or value.is_none for value in given)
 
 
-def _move(facts: Facts, meeting: Encounter, use: ast.expr) -> Edit:
+def _move(facts: Facts, meeting: Encounter, use: ast.expr, is_optional: bool) -> Edit:
     """Move the tensor itself, or else the result of the host arithmetic that it goes through."""
     is_direct = scope_of(use) is scope_of(meeting.node) and tree.is_inside(use, meeting.node)
     is_combined = any(isinstance(node, ast.BinOp) for node in ast.walk(meeting.node))
@@ -56,7 +60,13 @@ def _move(facts: Facts, meeting: Encounter, use: ast.expr) -> Edit:
             f"a buffer would change other uses, and {where(node)} names no tensor to follow"
         )
     is_atom = isinstance(node, ast.Name | ast.Attribute | ast.Call | ast.Subscript)
-    return edits.replace(node, ("_0_" if is_atom else "(_0_)") + f".to({partner}.device)", node)
+    moved = ("_0_" if is_atom else "(_0_)") + f".to({partner}.device)"
+    may_be_none = is_optional and isinstance(node, ast.Name | ast.Attribute | ast.Subscript)
+    if may_be_none and tree.call_taking(node):  # Functions take `None` for a mask or a weight.
+        moved = f"None if _0_ is None else {moved}"
+    elif is_optional and isinstance(node, ast.IfExp | ast.BoolOp):
+        raise Decline(f"at {where(node)} it may be `None`")
+    return edits.replace(node, moved, node)
 
 
 def mixes_with_host(facts: Facts, meeting: Encounter) -> bool:

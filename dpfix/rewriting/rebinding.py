@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import ast
+import re
 from dataclasses import replace
 
 from dpfix.analysis import tree
 from dpfix.analysis.attributes import Attribute
 from dpfix.analysis.facts import Facts
-from dpfix.analysis.scopes import function_of
+from dpfix.analysis.scopes import function_of, scope_of
 from dpfix.analysis.value import Kind, Value
 from dpfix.findings import Edit, Fix
 from dpfix.rewriting import edits, support
 from dpfix.rewriting.by_name import look_up_by_name
 from dpfix.rewriting.edits import Decline
-from dpfix.rewriting.lifting import as_method
+from dpfix.rewriting.lifting import as_method, replaces_part
 
 
 def rebind_on_replicas(facts: Facts, attribute: Attribute, stores: list[ast.Attribute]) -> Fix:
@@ -55,5 +56,9 @@ def _is_rebindable(facts: Facts, value: Value) -> bool:
     if value.kind is not Kind.METHOD or not isinstance(value.node, ast.Attribute):
         return value.kind is Kind.METHOD
     owner = value.node.value
+    cls, path = scope_of(owner).owner, ast.unparse(owner).partition(".")[2]
+    reads = facts.attribute(cls, re.split(r"[.[]", path)[0]).reads if cls and path else []
+    if any(replaces_part(read, path) for read in reads):
+        return False
     is_registered = facts.closures.registered_as(owner) is not None
     return is_registered or all(v.is_member for v in facts.values.of(owner))

@@ -102,6 +102,8 @@ class Registering:
             for option in options:
                 self._convert(option)
             return
+        if isinstance(node, ast.NamedExpr):
+            raise Decline(f"it shares its list with `{node.target.id}`")
         contents = self._facts.contents
         if has(values, Kind.SET) or (has(values, Kind.DICT) and not only(values, Kind.DICT)):
             raise Decline(f"no registered container can stand for `{brief(node)}`")

@@ -32,7 +32,11 @@ def restore_by_deleting(
         flag += "_"
     patches = [s for s in temporary_stores(stores) if tree.same(s, store) and not saved_by(s)]
     restores = [other for other in stores if saved_by(other) is saved]
-    is_patched = len(restores) == 1 and any(tree.runs_whenever(patch, store) for patch in patches)
+    loops = {outer for outer in tree.branches(store) if isinstance(outer, tree.Loop)}
+    is_patched = len(restores) == 1 and any(
+        tree.runs_whenever(patch, store) and loops <= tree.branches(patch).keys()
+        for patch in patches
+    )
     target = code(module)
     undo = (
         f"del {target}.{store.attr}" if is_patched else f'vars({target}).pop("{store.attr}", None)'

@@ -57,6 +57,10 @@ def _check_file(facts: Facts, module: ast.expr, name: str) -> None:
         if not any(tree.start(store) > tree.start(removal) for store in stores):
             raise Decline(f"{where(removal)} removes `{name}` from an instance again")
     classes = known_classes(facts, module)
+    kinds = [value.dotted for value in facts.values.of(module)]
+    kinds += [base for cls in classes for base in facts.classes.outside_bases(cls)]
+    if "torch.nn.Sequential" in kinds:
+        raise Decline("each slice of a `Sequential` would get the method too")
     tests = [
         (cls.name, file.line(file.line_at(match.start())))
         for cls in classes

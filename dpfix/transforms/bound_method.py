@@ -46,8 +46,9 @@ class Net(nn.Module):
 
 A lambda, nested function, partial or child's method becomes a method, and the values that it
 captured are kept from construction. `self.forward = self.other` becomes a flag and a branch in
-`forward`, which TorchScript still compiles. Dicts and lists of these, and attributes that hold a
-module on another branch, get the `_MembersByName` descriptor of `aliased-container`.
+`forward`, which TorchScript still compiles. So does any other method that is replaced; TorchScript,
+which ignored that replacement, then follows it. Dicts and lists of these, and attributes that hold
+a module on another branch, get the `_MembersByName` descriptor of `aliased-container`.
 
 It declines a closure made by a factory or in a loop, a callable whose captured names change later,
 and a `forward` that is inherited, has another signature than its replacement, or hides a

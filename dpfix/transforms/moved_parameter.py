@@ -35,6 +35,7 @@ would initialise or optimise it differently once it is registered.
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -80,7 +81,7 @@ def rewrite(facts: Facts, attribute: Attribute, stores: list[ast.Attribute]) -> 
         disturbance.check_can_register(facts, store)
     if any(map(facts.reach.runs, stores)):
         raise Decline("it is made anew while the model runs")
-    for read in attribute.reads:
+    for read in (alias for own in attribute.reads for alias in facts.contents.aliases(own)):
         is_guarded = "no_grad" in scope_of(read).text
         if (
             tensors.is_changed_in_place(read)
@@ -102,6 +103,8 @@ def rewrite(facts: Facts, attribute: Attribute, stores: list[ast.Attribute]) -> 
         suffix = facts.file.text[facts.file.span(made).end : facts.file.span(node).end]
         if data is None or not suffix.lstrip().startswith(".") or "#" in suffix:
             raise Decline("the conversion cannot be moved as it is written")
+        if re.search(r"\b(u?int\d*|long|short|bool)\b", suffix):
+            raise Decline("a parameter of whole numbers cannot require gradients")
         is_atom = isinstance(data, ast.Name | ast.Attribute | ast.Call | ast.Subscript)
         changes.append(edits.replace(node, "_0_", made))
         changes.append(

@@ -36,7 +36,8 @@ After `old = m.forward; ...; m.forward = old`, a bound method stays behind in th
 notes whether the instance had its own `forward`, and if it had none, restores by `del`.
 
 It declines a replacement that closes over the module or its old `forward` or looks at its class, a
-patch that other code removes again, and any patch where code tests `type(m)` exactly.
+patch that other code removes again, a patch on an `nn.Sequential`, whose slices would get it too,
+and any patch where code tests `type(m)` exactly.
 """
 
 from __future__ import annotations
@@ -125,7 +126,7 @@ def _is_patched_on_replica(facts: Facts, module: ast.expr) -> bool:
 
 
 def is_run_by_forward(facts: Facts, patch: Patch, together: list[Patch]) -> bool:
-    """Whether it is `forward`, or is called by the new `forward` or by the module's class."""
+    """Whether it is `forward`, or is called by the new `forward`, the class or a parent."""
     parts = [node for other in together for node in ast.walk(other.value)]
     functions = [v.ref for n in parts if isinstance(n, ast.Name) for v in facts.values.of(n)]
     texts = [code(other.value) for other in together] + [
@@ -133,12 +134,24 @@ def is_run_by_forward(facts: Facts, patch: Patch, together: list[Patch]) -> bool
     ]
     has_forward = any(other.name == "forward" for other in together)
     is_saved = tree.last_name(patch.value) == "forward"
-    if has_forward and (patch.name == "forward" or is_saved or f".{patch.name}(" in "".join(texts)):
+    if has_forward and (patch.name == "forward" or is_saved):
         return True
-    return any(
-        facts.classes.is_module(cls) and facts.reach.is_read(facts.attribute(cls, patch.name))
-        for cls in patches.known_classes(facts, patch.module)
+    if any(_is_named_forward(other) for other in together) and f".{patch.name}(" in "".join(texts):
+        return True
+    if classes := patches.known_classes(facts, patch.module):
+        return any(
+            facts.classes.is_module(cls) and facts.reach.is_read(facts.attribute(cls, patch.name))
+            for cls in classes
+        )
+    calls = filter(tree.call_of, facts.file.scope.attributes(patch.name))
+    return bool(patches.bound_function(patch.value, patch.module)) and (
+        _is_named_forward(patch)
+        or any(facts.reach.runs(call) and facts.reach.is_replica(call.value) for call in calls)
     )
+
+
+def _is_named_forward(patch: Patch) -> bool:
+    return patch.name.lstrip("_").startswith("forward")
 
 
 _CUES = matches_of(

@@ -68,6 +68,8 @@ def check(facts: Facts, attribute: Attribute) -> Iterator[Hazard]:
     made = [leaf for store in stores for leaf in _tensors(facts, store)]
     if has(values, Kind.PARAMETER) and all(tensors.is_placeholder(leaf.node) for leaf in made):
         return
+    if _is_always_a_parameter(facts, attribute):
+        return
     if any(_is_moved_by(facts, store) for store in attribute.stores):
         return
     if any(addition(read) and facts.reach.runs_nearby(read) for read in attribute.reads):
@@ -76,7 +78,7 @@ def check(facts: Facts, attribute: Attribute) -> Iterator[Hazard]:
     uses = {
         node: facts.flow.follow(node)
         for read in facts.reach.all_reads(attribute)
-        if not any(_is_set_before(store, read) for store in is_replaced)
+        if not any(_is_set_before(facts, store, read) for store in is_replaced)
         for node in _tensor_uses(facts, read, stores)
     }
     meets = any(each.outcome is Outcome.MEETS for found in uses.values() for each in found)
@@ -143,9 +145,21 @@ def _is_element_taken(facts: Facts, read: ast.Attribute) -> bool:
     return tree.field_of(read) == "iter"
 
 
-def _is_set_before(store: ast.Attribute, read: ast.Attribute) -> bool:
+def _is_set_before(facts: Facts, store: ast.Attribute, read: ast.Attribute) -> bool:
+    """Whether a read sees what the replica stored: for certain, or as a placeholder suggests."""
+    is_beside = scope_of(store) is scope_of(read)
     is_above = tree.end(tree.statement_of(store)) < tree.start(read)
-    return scope_of(store) is scope_of(read) and is_above and tree.runs_whenever(store, read)
+    if is_beside and (not is_above or tree.runs_whenever(store, read)):
+        return is_above
+    value = tree.value_of(store)
+    return bool(value and not _is_from_itself(store) and facts.devices.is_on_replica(value))
+
+
+def _is_always_a_parameter(facts: Facts, attribute: Attribute) -> bool:
+    """Once the constructor has registered it, assigning a plain tensor raises."""
+    first = [store for store in attribute.final_stores if scope_of(store).name == "__init__"]
+    values = [value for store in first for value in facts.values.of(store)]
+    return only(values, Kind.PARAMETER) and variables.is_always_set(first, None)
 
 
 def _is_moved_by(facts: Facts, store: ast.Attribute) -> bool:

@@ -47,6 +47,7 @@ from dpfix.analysis import torchlib, tree, variables
 from dpfix.analysis.attributes import Attribute
 from dpfix.analysis.contents import addition
 from dpfix.analysis.facts import Facts
+from dpfix.analysis.names import local_definitions
 from dpfix.analysis.scopes import Class, Function, Scope, code, file_of, own_name, scope_of
 from dpfix.analysis.value import Kind, Value, has
 from dpfix.transforms.rule import Hazard, Rule, matches_of
@@ -110,13 +111,16 @@ def _is_tested(node: ast.expr) -> bool:
 
 def check_hooks(facts: Facts, scope: Scope) -> Iterator[Hazard]:
     cls = scope.owner
-    for call in scope.index.calls if cls else []:
-        is_hook = tree.last_name(call) in torchlib.REGISTERS_HOOK
-        if not (is_hook and call.args and cls):
+    for call in scope.index.calls:
+        if not (tree.last_name(call) in torchlib.REGISTERS_HOOK and call.args):
             continue
         for write in (w for hook in facts.values.of(call.args[0]) for w in _writes(facts, hook)):
-            name = own_name(write) or tree.string_of(write) or ""
-            if file_of(write) is facts.file and _is_read_back(facts, cls, name, write, call):
+            name = tree.last_name(write) or tree.string_of(write) or ""
+            if file_of(write) is facts.file and (
+                _is_global_read_back(facts, write)
+                if isinstance(write, ast.Name)
+                else cls and _is_read_back(facts, cls, name, write, call)
+            ):
                 yield Hazard(
                     [write],
                     f"this hook writes `{name}` on the original, or on an object that all share, "
@@ -127,7 +131,7 @@ def check_hooks(facts: Facts, scope: Scope) -> Iterator[Hazard]:
 
 
 def _writes(facts: Facts, hook: Value) -> list[ast.expr]:
-    """Where a hook sets or fills an attribute of the module that registered it."""
+    """Where a hook fills a global, or sets or fills an attribute of the registering module."""
     if hook.dotted == "functools.partial" and isinstance(hook.node, ast.Call) and hook.node.args:
         return [w for inner in facts.values.of(hook.node.args[0]) for w in _writes(facts, inner)]
     body = hook.ref.node if isinstance(hook.ref, Function) else hook.node
@@ -135,14 +139,25 @@ def _writes(facts: Facts, hook: Value) -> list[ast.expr]:
         return []
     inner = body.body if isinstance(body.body, list) else [body.body]
     found: list[ast.expr] = []
-    for node in (node for part in inner for node in ast.walk(part) if hasattr(node, "_scope")):
+    for node in (node for part in inner for node in tree.walk(part)):
         if isinstance(node, ast.Attribute) and own_name(node):
             is_set = tree.last_name(tree.attribute_on(node) or node) == "__setitem__"
             if (tree.is_store(node) or addition(node) or is_set) and not _is_keyed_by_device(node):
                 found.append(node)
+        elif isinstance(node, ast.Name) and addition(node):
+            found += [] if local_definitions(node) or _is_keyed_by_device(node) else [node]
         elif isinstance(node, ast.Call) and tree.last_name(node) == "setattr":
             found += node.args[1:2] if code(node.args[0]) == "self" else []
     return found
+
+
+def _is_global_read_back(facts: Facts, write: ast.Name) -> bool:
+    """Whether a replica reads the global, directly or through an attribute that it was put in."""
+    module = facts.file.scope
+    names = [n for n in module.loads(write.id) if not (local_definitions(n) or addition(n))]
+    kept = {t.attr for n in names for t in tree.targets_of(n) if isinstance(t, ast.Attribute)}
+    reads = [*names, *(node for name in sorted(kept) for node in module.attributes(name))]
+    return any(facts.reach.runs(read) and _uses_unmoved(facts, read) for read in reads)
 
 
 def _is_read_back(

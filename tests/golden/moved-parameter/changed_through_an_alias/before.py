@@ -1,0 +1,23 @@
+"""The tensor is changed in place under another name."""
+
+import torch
+import torch.nn as nn
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.p = nn.Parameter(torch.ones(4)).double()
+        p = self.p
+        p[0] = 3
+
+    def forward(self, x):
+        return x * self.p
+
+
+def build():
+    return Net()
+
+
+def inputs():
+    return (torch.randn(4, 4),)

@@ -1,0 +1,40 @@
+"""The first layer may be gone."""
+
+import torch
+import torch.nn as nn
+
+
+def _replica_parameters(module):
+    """Like `module.parameters()`, which is empty on a DataParallel replica."""
+    if not hasattr(module, "_former_parameters"):
+        yield from module.parameters()
+        return
+    seen = set()
+    for child in module.modules():
+        for parameter in getattr(child, "_former_parameters", {}).values():
+            if parameter not in seen:
+                seen.add(parameter)
+                yield parameter
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.e = nn.Linear(4, 4)
+        self.fc = nn.Linear(4, 4)
+
+    def drop(self):
+        delattr(self, "e")
+
+    def forward(self, x):
+        return self.fc(x).to(next(_replica_parameters(self)).dtype)
+
+
+def build():
+    m = Net()
+    m.drop()
+    return m
+
+
+def inputs():
+    return (torch.randn(4, 4),)

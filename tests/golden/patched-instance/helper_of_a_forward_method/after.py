@@ -1,0 +1,53 @@
+"""A method named after forward calls its sibling, so both move."""
+
+import torch
+from torch import nn
+
+
+def forward_features(self, x):
+    return self.embed(x) + x
+
+
+def embed(self, x):
+    return self.fc(x)
+
+
+def _set_method(module, name, function):
+    """Give one module a method through a subclass, so that DataParallel replicas get their own."""
+    base, methods = vars(type(module)).get("_patch", (type(module), {}))
+    module.__class__ = type(_set_method_subclass(base, {**methods, name: function}))
+    vars(module).pop(name, None)
+
+
+def _set_method_subclass(base, methods):
+    """An empty instance of a new subclass, which pickles as its base and its methods."""
+
+    def reduce(self, protocol):
+        return _set_method_subclass, (base, methods), base.__reduce_ex__(self, protocol)[2]
+
+    extras = {"__module__": base.__module__, "__reduce_ex__": reduce, "_patch": (base, methods)}
+    return object.__new__(type(base.__name__, (base,), {**methods, **extras}))
+
+
+def patch(model):
+    _set_method(model, "forward_features", forward_features)
+    _set_method(model, "embed", embed)
+    return model
+
+
+class Net(nn.Module):
+    def __init__(self, method="forward_features"):
+        super().__init__()
+        self.method = method
+        self.model = patch(nn.ModuleDict({"fc": nn.Linear(4, 4)}))
+
+    def forward(self, x):
+        return getattr(self.model, self.method)(x)
+
+
+def build():
+    return Net()
+
+
+def inputs():
+    return (torch.randn(4, 4),)

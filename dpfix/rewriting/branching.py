@@ -75,12 +75,12 @@ def _check_methods(
     for heir in classes.descendants(cls, name):
         if heir.method(name):
             raise Decline(f"the assignment hides `{heir.name}.{name}`, which would start to run")
-    every = [*methods, default] if default else methods
     overrides = [heir.method(m.name) for m in methods for heir in classes.descendants(cls, m.name)]
-    every += filter(None, overrides)
+    targets = [*methods, *filter(None, overrides)]
+    every = [*targets, default] if default else targets
     if len(set(map(_signature, every))) > 1:
         raise Decline("the methods have different signatures")
-    if any(_may_change_signature(facts, d) for m in methods for d in m.node.decorator_list):
+    if any(_may_change_signature(facts, d) for m in targets for d in m.node.decorator_list):
         raise Decline("a decorator may change the signature of one of the methods")
     if any(scope_of(node) is cls for node in cls.loads(name)):
         raise Decline(f"the class has another name for `{name}`, which would then branch")

@@ -64,11 +64,7 @@ class Flow:
             function = self._facts.values.callee(call)
             if function and len(calls) < 4:
                 for parameter in function.receiving(call, node):
-                    uses = variables.uses(parameter)
-                    if any(self.is_rebound_moved(use) for use in uses):
-                        yield Encounter(Outcome.MOVED, node)
-                    else:
-                        yield from ((use, (*calls, call)) for use in uses)
+                    yield from self._through(parameter, node, (*calls, call))
                 return
         if isinstance(outer, ast.Return):
             if calls:
@@ -81,17 +77,22 @@ class Flow:
             return
         if targets := tree.targets_of(node):
             for target in targets:
-                if not isinstance(target, ast.Name):
-                    yield Encounter(Outcome.OTHER, node)
-                    continue
-                uses = variables.uses(target)
-                if any(self.is_rebound_moved(use) for use in uses):
-                    yield Encounter(Outcome.MOVED, node)
+                if isinstance(target, ast.Name):
+                    yield from self._through(target, node, calls)
                 else:
-                    yield from ((use, calls) for use in uses)
+                    yield Encounter(Outcome.OTHER, node)
             return
         step = self._step(node, outer)
         yield step if isinstance(step, Encounter) else (step, calls)
+
+    def _through(
+        self, binding: ast.AST, node: ast.expr, calls: tuple[ast.Call, ...]
+    ) -> list[Encounter | tuple[ast.expr, tuple[ast.Call, ...]]]:
+        """Go on at the uses of the variable that a tensor is put in, unless that gets moved."""
+        uses = variables.uses(binding)
+        if any(map(self.is_rebound_moved, uses)):
+            return [Encounter(Outcome.MOVED, node)]
+        return [(use, calls) for use in uses]
 
     def _is_moved_in_other_arm(self, node: ast.expr, choice: ast.IfExp) -> bool:
         twins = [

@@ -135,10 +135,11 @@ class Reach:
     def is_read_by_parent(self, node: ast.Attribute, cls: Class) -> bool:
         """A child of unknown class counts only for a name that few have, and none registers."""
         facts = self._facts
-        is_known = any(facts.usage.is_instance(v, cls) for v in facts.values.of(node.value))
         if not (self.runs(node) and self.is_replica(node.value)):
             return False
-        files = set() if is_known else facts.corpus.reaching_through_self(node.attr)
+        if facts.usage.is_known_to_be(node.value, cls):
+            return True
+        files = facts.corpus.reaching_through_self(node.attr)
         buffer = re.compile(rf"register_buffer\(\s*[\"']{node.attr}[\"']")
         return len(files) <= _FEW_FILES and not any(buffer.search(file.text) for file in files)
 

@@ -8,7 +8,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from dpfix.analysis import torchlib, tree
-from dpfix.analysis.attributes import is_assignment, survivors
 from dpfix.analysis.scopes import Class
 from dpfix.analysis.value import Kind, Value, has, only
 
@@ -39,7 +38,7 @@ class Registry:
             if not registration.is_buffer:
                 yield registration.call, values.of(registration.value)
         for name in cls.attribute_names:
-            for store in survivors([n for n in cls.own_targets(name) if is_assignment(n)]):
+            for store in self._facts.attribute(cls, name).final_stores:
                 yield store, values.of(store)
         bases = map(torchlib.nn_name, self._facts.classes.outside_bases(cls))
         for name in (

@@ -364,3 +364,9 @@ def own_name(node: ast.AST) -> str | None:
 def function_of(node: ast.AST) -> Function | None:
     scope = scope_of(node)
     return scope if isinstance(scope, Function) else None
+
+
+def default_of(node: ast.AST) -> ast.expr | None:
+    """The default value, if the node is a function's parameter and has one."""
+    function = function_of(node)
+    return function.default(node) if function and isinstance(node, ast.arg) else None

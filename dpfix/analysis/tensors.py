@@ -7,7 +7,7 @@ import re
 from typing import TYPE_CHECKING
 
 from dpfix.analysis import torchlib, tree, variables
-from dpfix.analysis.scopes import code, function_of
+from dpfix.analysis.scopes import code, default_of, scope_of
 from dpfix.analysis.value import TENSORS, Kind, Value, only
 
 if TYPE_CHECKING:
@@ -67,21 +67,18 @@ def is_cpu_vector(facts: Facts, value: Value) -> bool:
     if isinstance(first, ast.List | ast.Tuple) and name == "cat":
         parts = [part for element in first.elts[:1] for part in facts.values.of(element)]
         return bool(parts) and all(is_cpu_vector(facts, part) for part in parts)
-    first = _default_of(first) or first
+    first = _shown_by_default(first)
     if isinstance(first, ast.List | ast.Tuple) and name.lower().endswith("tensor"):
         return all(only(facts.values.of(element), Kind.CONSTANT) for element in first.elts)
     is_sized = name in ("zeros", "ones", "rand", "randn") and len(node.args) == 1
     return name in _RANGES or (is_sized and isinstance(first, ast.Constant))
 
 
-def _default_of(node: ast.expr) -> ast.expr | None:
+def _shown_by_default(node: ast.expr) -> ast.expr:
     """A parameter's default shows the shape of what callers pass."""
-    bindings = variables.definitions(node) if isinstance(node, ast.Name) else []
-    function = function_of(node)
-    if function and len(bindings) == 1 and isinstance(bindings[0], ast.arg):
-        default = function.default(bindings[0])
-        return default if isinstance(default, ast.List | ast.Tuple) else None
-    return None
+    parameter = variables.sole_parameter(node)
+    default = parameter and scope_of(parameter) is scope_of(node) and default_of(parameter)
+    return default if isinstance(default, ast.List | ast.Tuple) else node
 
 
 def is_placeholder(node: ast.AST) -> bool:
@@ -164,10 +161,8 @@ def _may_be_number(facts: Facts, node: ast.expr) -> bool:
     """Unless the argument, its default or what callers pass shows a sequence or an array."""
     for value in facts.values.of(node):
         given = facts.usage.from_callers(value)
-        function = function_of(value.node)
-        if isinstance(value.node, ast.arg) and function:
-            default = function.default(value.node)
-            given = given + (facts.values.of(default) if default else [])
+        if default := default_of(value.node):
+            given = given + facts.values.of(default)
         if any(v.is_container or v.kind is Kind.TENSOR or _is_array(facts, v) for v in given):
             return False
     return True

@@ -80,8 +80,12 @@ def exclude_each_other(one: ast.AST, other: ast.AST) -> bool:
     )
 
 
+def loops(node: ast.AST) -> set[ast.AST]:
+    return {outer for outer in branches(node) if isinstance(outer, Loop)}
+
+
 def share_a_loop(one: ast.AST, other: ast.AST) -> bool:
-    return any(isinstance(outer, Loop) for outer in branches(one).keys() & branches(other).keys())
+    return not loops(one).isdisjoint(loops(other))
 
 
 def conditions(node: ast.AST) -> list[ast.expr]:

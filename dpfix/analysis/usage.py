@@ -130,6 +130,9 @@ class Usage:
         nodes = self._on_others(cls, name, self._files_for(cls, name))
         return (node for node in nodes if self.may_be(node.value, cls))
 
+    def is_set_outside(self, cls: Class, name: str) -> bool:
+        return not all(map(tree.is_load, self.outside(cls, name)))
+
     def _on_others(self, cls: Class, name: str, files: list[File]) -> Iterator[ast.Attribute]:
         for scope in _scopes_with(
             files, f".{name}", (" self", "(self", "[self", "=self", "super()")
@@ -167,6 +170,9 @@ class Usage:
             self.is_instance(value, cls) or _is_of_any_class(value)
             for value in self._facts.values.of(receiver)
         )
+
+    def is_known_to_be(self, receiver: ast.expr, cls: Class) -> bool:
+        return any(self.is_instance(value, cls) for value in self._facts.values.of(receiver))
 
     def is_instance(self, value: Value, cls: Class) -> bool:
         return (

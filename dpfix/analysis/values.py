@@ -13,6 +13,7 @@ from dpfix.analysis.scopes import (
     Class,
     Function,
     Scope,
+    default_of,
     file_of,
     function_of,
     is_self,
@@ -71,6 +72,9 @@ class Values:
             self._depth -= 1
         return self._known[node]
 
+    def of_all(self, nodes: Iterable[ast.AST]) -> list[Value]:
+        return [value for node in nodes for value in self.of(node)]
+
     def _infer(self, node: ast.AST) -> list[Value]:
         if isinstance(node, ast.arg):
             return self._parameter(node)
@@ -83,7 +87,7 @@ class Values:
                 return [Value(Kind.CONSTANT, node)]
             case ast.Name():
                 if bindings := local_definitions(node):
-                    return [value for binding in bindings for value in self.of(binding)]
+                    return self.of_all(bindings)
                 return self._referent(self._facts.names.resolve(node), node)
             case ast.Attribute():
                 return self._attribute(node)
@@ -92,7 +96,7 @@ class Values:
             case ast.Subscript():
                 return self._subscript(node)
             case ast.IfExp() | ast.BoolOp():
-                return [value for option in tree.alternatives(node) for value in self.of(option)]
+                return self.of_all(tree.alternatives(node))
             case ast.BinOp(left=left, right=right) | ast.Compare(left=left, comparators=[right]):
                 return self._combined(node, self.of(left) + self.of(right))
             case ast.UnaryOp():
@@ -142,7 +146,7 @@ class Values:
         if tree.field_of(node) in ("vararg", "kwarg"):
             return [Value(Kind.TUPLE if tree.field_of(node) == "vararg" else Kind.DICT, node)]
         declared = self.annotated(node.annotation, node) if node.annotation else []
-        default = function and function.default(node)
+        default = default_of(node)
         defaults = [v for v in self.of(default) if v.kind is Kind.CLASS] if default else []
         return defaults or declared or [Value(Kind.UNKNOWN, node)]
 
@@ -268,8 +272,8 @@ class Values:
             here = [store for store in stores if scope_of(store) is scope_of(node)]
             current = variables.latest(here, node) if is_self(node.value) else []
             if current and variables.is_always_set(here, node):
-                return [value for store in current for value in self.of(store)]
-            found += [value for store in current + survivors(stores) for value in self.of(store)]
+                return self.of_all(current)
+            found += self.of_all(current + survivors(stores))
             for registration in member.registrations if member.spells(name) else []:
                 if tree.string_of(registration.name) == name:
                     buffer = [Value(Kind.BUFFER, registration.call)]
@@ -307,7 +311,7 @@ class Values:
             return [Value(Kind.CLASS, node, "torch.nn.Module")]
         if len(node.args) > 1 and (cls := self_class(node.args[0])):
             if methods := self._methods_spelled(cls, self.spellings(node.args[1])):
-                defaults = [value for default in node.args[2:] for value in self.of(default)]
+                defaults = self.of_all(node.args[2:])
                 return [Value(Kind.METHOD, node, method) for method in methods] + defaults
         return [Value(Kind.UNKNOWN, node, is_member=any(owner.is_member for owner in owners))]
 
@@ -338,9 +342,7 @@ class Values:
     def spellings(self, node: ast.expr) -> list[ast.AST]:
         """The expressions that a string may come from, a parameter's default included."""
         origins = [value.node for value in self.of(node)]
-        functions = [(function_of(origin), origin) for origin in origins]
-        defaults = [f.default(arg) for f, arg in functions if f and isinstance(arg, ast.arg)]
-        return [*origins, *filter(None, defaults)]
+        return [*origins, *filter(None, map(default_of, origins))]
 
     def _method_call(self, node: ast.Call, func: ast.Attribute) -> list[Value]:
         name, found = func.attr, []
@@ -400,7 +402,7 @@ class Values:
 
     def returned(self, function: Function) -> list[Value]:
         results = filter(None, (statement.value for statement in function.index.returns))
-        return [value for result in results for value in self.of(result)]
+        return self.of_all(results)
 
 
 def _union_members(annotation: ast.expr) -> list[ast.expr]:

@@ -162,6 +162,12 @@ def sole_value(node: ast.expr) -> ast.expr:
     return node
 
 
+def sole_parameter(node: ast.expr) -> ast.arg | None:
+    """The parameter behind a variable that has no other definition."""
+    found = definitions(node) if isinstance(node, ast.Name) else []
+    return found[0] if len(found) == 1 and isinstance(found[0], ast.arg) else None
+
+
 def sources(node: ast.AST) -> set[ast.AST]:
     """Every node of an expression, and of those that its local variables were computed from."""
     found: set[ast.AST] = set()

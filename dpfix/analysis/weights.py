@@ -101,7 +101,7 @@ class Weights:
         stores = self._facts.attribute(cls, name).stores
         if not stores or any(_PLACED.search(code(tree.statement_of(store))) for store in stores):
             return False
-        values = [value for store in stores for value in self._facts.values.of(store)]
+        values = self._facts.values.of_all(stores)
         return all(self._needs_tensor_beside(value, depth) for value in values)
 
     def _needs_tensor_beside(self, layer: Value, depth: int) -> bool:
@@ -128,7 +128,7 @@ class Weights:
 
     def _is_replaced(self, cls: Class, name: str) -> bool:
         calls = map(tree.last_name, self._facts.attribute(cls, name, quick=True).by_string)
-        is_set_outside = not all(map(tree.is_load, self._facts.usage.outside(cls, name)))
+        is_set_outside = self._facts.usage.is_set_outside(cls, name)
         return is_set_outside or not {"setattr", "delattr"}.isdisjoint(calls)
 
     def _may_be_reparametrised(self, cls: Class) -> bool:

@@ -7,7 +7,7 @@ import ast
 from dpfix.analysis import torchlib, tree, variables
 from dpfix.analysis.contents import addition
 from dpfix.analysis.facts import Facts
-from dpfix.analysis.scopes import Function, scope_of
+from dpfix.analysis.scopes import default_of
 from dpfix.analysis.value import Value
 from dpfix.rewriting.edits import Decline, brief
 
@@ -57,12 +57,10 @@ def _spelling(facts: Facts, value: Value) -> str | None:
 
 
 def _given_or_default(facts: Facts, value: Value) -> list[Value]:
-    function, contents = scope_of(value.node), facts.contents
-    given = facts.usage.from_callers(value)
-    if not (isinstance(value.node, ast.arg) and isinstance(function, Function)):
+    given, contents = facts.usage.from_callers(value), facts.contents
+    if not (isinstance(value.node, ast.arg) and (default := default_of(value.node))):
         return given
-    default = function.default(value.node)
-    defaults = facts.values.of(default) if default else []
+    defaults = facts.values.of(default)
     for _ in range(value.depth):
         defaults = [item for whole in defaults for item in contents.iterated(whole)]
     is_left_out = defaults and not facts.usage.passed(value.node)

@@ -54,6 +54,13 @@ def as_argument(node: ast.expr, hole: str = "_0_") -> str:
     return hole if before.count("(") > after.count(")") else f"({hole})"
 
 
+def as_receiver(node: ast.expr) -> str:
+    """The first hole's name, in parentheses unless a `.` can follow the code."""
+    return (
+        "_0_" if isinstance(node, ast.Name | ast.Attribute | ast.Call | ast.Subscript) else "(_0_)"
+    )
+
+
 def wrap(node: ast.expr, function: str) -> Edit:
     return replace(node, f"{function}({as_argument(node)})", node)
 

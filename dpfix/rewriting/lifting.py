@@ -9,7 +9,16 @@ from dpfix.analysis import closures, tree, variables
 from dpfix.analysis.attributes import Attribute
 from dpfix.analysis.facts import Facts
 from dpfix.analysis.names import local_definitions
-from dpfix.analysis.scopes import Function, code, file_of, is_self, scope_for, scope_of
+from dpfix.analysis.scopes import (
+    Class,
+    Function,
+    code,
+    default_of,
+    file_of,
+    is_self,
+    scope_for,
+    scope_of,
+)
 from dpfix.analysis.value import Kind, has, only
 from dpfix.findings import Edit, Span
 from dpfix.rewriting import edits
@@ -61,8 +70,16 @@ def as_method(
     return name, lift(facts, attribute, node, name)
 
 
-def replaces_part(read: ast.expr, path: str) -> bool:
-    """Whether a read of a child only serves to assign a part of it on the way to `self.path`."""
+def replaced_parts(facts: Facts, cls: Class, path: str) -> list[ast.Attribute]:
+    """The reads of a child that only serve to assign a part of it on the way to `self.path`."""
+    return [read for read in facts.attribute(cls, _head(path)).reads if _replaces(read, path)]
+
+
+def _head(path: str) -> str:
+    return path.partition(".")[0].partition("[")[0]
+
+
+def _replaces(read: ast.expr, path: str) -> bool:
     while isinstance(outer := tree.parent(read), ast.Attribute | ast.Subscript):
         read = outer
     written = ast.unparse(read).partition(".")[2]
@@ -205,12 +222,12 @@ class _Lifter:
 
     def _check_stable(self, path: str) -> None:
         """What is read from `self` on each call must be what was read once."""
-        name = path.partition(".")[0].partition("[")[0]
+        name = _head(path)
         attribute = self._facts.attribute(self._cls, name)
         is_method = any(isinstance(binding, tree.Def) for binding in attribute.class_bindings)
-        stores = attribute.stores + [read for read in attribute.reads if replaces_part(read, path)]
+        stores = attribute.stores + replaced_parts(self._facts, self._cls, path)
         is_replaced = any(is_method or self._may_run_later(store) for store in stores)
-        is_set_outside = not all(map(tree.is_load, self._facts.usage.outside(self._cls, name)))
+        is_set_outside = self._facts.usage.is_set_outside(self._cls, name)
         if is_replaced or is_set_outside or attribute.is_deleted or name == self._name:
             raise Decline(f"`{name}` is assigned again after the callable captures it")
 
@@ -259,13 +276,10 @@ class _Lifter:
         return not (is_read_anyway or variables.is_always_set(bindings, statement))
 
     def _is_a_setting(self, node: ast.expr, bindings: list[ast.AST]) -> bool:
-        function = scope_of(self._node)
         if isinstance(node, ast.BinOp | ast.Compare | ast.UnaryOp):
             return True
         return bool(bindings) and all(
-            isinstance(binding, ast.arg)
-            and isinstance(function, Function)
-            and isinstance(default := function.default(binding), ast.Constant | ast.UnaryOp)
+            isinstance(default := default_of(binding), ast.Constant | ast.UnaryOp)
             and not tree.is_none(default)
             for binding in bindings
         )

@@ -30,16 +30,14 @@ def move_where_used(facts: Facts, attribute: Attribute, uses: Encounters, made: 
     is_placed = any(tensors.is_placed(facts, leaf) for leaf in made)
     if is_placed and any(isinstance(tree.parent(each.node), ast.Subscript) for each, _ in meetings):
         raise Decline("a buffer would change other uses, and its index may be on the host")
-    stored = [
-        v for store in attribute.stores + attribute.class_bindings for v in facts.values.of(store)
-    ]
+    stored = facts.values.of_all(attribute.stores + attribute.class_bindings)
     is_optional = any(leaf.is_none for leaf in facts.contents.all_leaves(stored))
     moves = tuple(_move(facts, each, use, is_optional) for each, use in meetings)
     return Fix(f"move `{attribute.name}` where it is used", moves)
 
 
 def _is_always_a_tensor(facts: Facts, attribute: Attribute) -> bool:
-    values = [value for store in attribute.stores for value in facts.values.of(store)]
+    values = facts.values.of_all(attribute.stores)
     leaves = facts.contents.all_leaves(values)
     given = [value for leaf in leaves for value in facts.usage.from_callers(leaf)]
     return all(value.kind in TENSORS or value.is_none for value in given)
@@ -59,13 +57,10 @@ def _move(facts: Facts, meeting: Encounter, use: ast.expr, is_optional: bool) ->
         raise Decline(
             f"a buffer would change other uses, and {where(node)} names no tensor to follow"
         )
-    is_atom = isinstance(node, ast.Name | ast.Attribute | ast.Call | ast.Subscript)
-    moved = ("_0_" if is_atom else "(_0_)") + f".to({partner}.device)"
+    moved = f"{edits.as_receiver(node)}.to({partner}.device)"
     may_be_none = is_optional and isinstance(node, ast.Name | ast.Attribute | ast.Subscript)
     if may_be_none and tree.call_taking(node):  # Functions take `None` for a mask or a weight.
         moved = f"None if _0_ is None else {moved}"
-    elif is_optional and isinstance(node, ast.IfExp | ast.BoolOp):
-        raise Decline(f"at {where(node)} it may be `None`")
     return edits.replace(node, moved, node)
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from dataclasses import replace
 
 from dpfix.analysis import tree
@@ -15,7 +14,7 @@ from dpfix.findings import Edit, Fix
 from dpfix.rewriting import edits, support
 from dpfix.rewriting.by_name import look_up_by_name
 from dpfix.rewriting.edits import Decline
-from dpfix.rewriting.lifting import as_method, replaces_part
+from dpfix.rewriting.lifting import as_method, replaced_parts
 
 
 def rebind_on_replicas(facts: Facts, attribute: Attribute, stores: list[ast.Attribute]) -> Fix:
@@ -30,8 +29,7 @@ def rebind_on_replicas(facts: Facts, attribute: Attribute, stores: list[ast.Attr
         if not (isinstance(node, ast.expr) and function and function.owner is attribute.cls):
             raise Decline("the callable is made in another class")
         name, lifted = as_method(facts, attribute, node, number)
-        is_in_loop = any(isinstance(outer, tree.Loop) for outer in tree.branches(node))
-        if lifted.captures and (is_in_loop or function.name != "__init__"):
+        if lifted.captures and (tree.loops(node) or function.name != "__init__"):
             raise Decline("the callable may be made several times, each with values of its own")
         if not all(value.strip("(,)").isidentifier() for value in lifted.kept.values()):
             raise Decline("the callable captures a computed value")
@@ -57,8 +55,7 @@ def _is_rebindable(facts: Facts, value: Value) -> bool:
         return value.kind is Kind.METHOD
     owner = value.node.value
     cls, path = scope_of(owner).owner, ast.unparse(owner).partition(".")[2]
-    reads = facts.attribute(cls, re.split(r"[.[]", path)[0]).reads if cls and path else []
-    if any(replaces_part(read, path) for read in reads):
+    if cls and path and replaced_parts(facts, cls, path):
         return False
     is_registered = facts.closures.registered_as(owner) is not None
     return is_registered or all(v.is_member for v in facts.values.of(owner))

@@ -10,7 +10,7 @@ from dpfix.analysis.attributes import Attribute
 from dpfix.analysis.contents import addition
 from dpfix.analysis.facts import Facts
 from dpfix.analysis.ownership import Holding
-from dpfix.analysis.scopes import Function, code, file_of, own_name, scope_of
+from dpfix.analysis.scopes import code, default_of, file_of, own_name, scope_of
 from dpfix.analysis.value import Kind, Value, has, only
 from dpfix.findings import Edit
 from dpfix.rewriting import edits
@@ -125,18 +125,12 @@ class Registering:
 
     def _is_always_given(self, values: list[Value]) -> bool:
         given = [v for value in values for v in self._facts.usage.from_callers(value)]
-        function = scope_of(values[0].node)
-        is_optional = (
-            isinstance(function, Function)
-            and isinstance(values[0].node, ast.arg)
-            and function.default(values[0].node) is not None
-        )
+        is_optional = default_of(values[0].node) is not None
         return not is_optional and only(given, Kind.LIST, Kind.TUPLE, Kind.MODULE)
 
     def _check_items(self, whole: Value) -> None:
         if isinstance(whole.node, ast.arg):
-            function = scope_of(whole.node)
-            if isinstance(function, Function) and tree.is_none(function.default(whole.node)):
+            if tree.is_none(default_of(whole.node)):
                 raise Decline(f"`{whole.node.arg}` may be `None`")
         elif whole.is_container:
             for leaf in self._facts.contents.leaves(whole):

@@ -32,9 +32,8 @@ def restore_by_deleting(
         flag += "_"
     patches = [s for s in temporary_stores(stores) if tree.same(s, store) and not saved_by(s)]
     restores = [other for other in stores if saved_by(other) is saved]
-    loops = {outer for outer in tree.branches(store) if isinstance(outer, tree.Loop)}
     is_patched = len(restores) == 1 and any(
-        tree.runs_whenever(patch, store) and loops <= tree.branches(patch).keys()
+        tree.runs_whenever(patch, store) and tree.loops(store) <= tree.loops(patch)
         for patch in patches
     )
     target = code(module)

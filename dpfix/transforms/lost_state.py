@@ -45,7 +45,7 @@ from collections.abc import Iterator
 from dpfix.analysis import torchlib, tree, variables
 from dpfix.analysis.attributes import Attribute
 from dpfix.analysis.facts import Facts
-from dpfix.analysis.scopes import code, function_of, own_name, scope_of
+from dpfix.analysis.scopes import code, default_of, function_of, own_name, scope_of
 from dpfix.analysis.value import TENSORS, Kind, has, only
 from dpfix.transforms.rule import Hazard, Rule
 
@@ -85,12 +85,11 @@ def _is_lost(facts: Facts, attribute: Attribute, write: ast.Attribute) -> bool:
         return False
     if tree.is_augmented(write):
         # On a tensor or a list, `+=` works in place.
-        before = [value for store in attribute.stores for value in facts.values.of(store)]
+        before = facts.values.of_all(attribute.stores)
         is_number = has(before, Kind.CONSTANT) and not has(before, *TENSORS, Kind.LIST)
         return is_number and not attribute.registrations and _carries_over(facts, attribute, write)
-    if any(has(facts.values.of(store), Kind.MODULE) for store in attribute.stores) and any(
-        map(tree.call_of, attribute.reads)
-    ):
+    is_layer = has(facts.values.of_all(attribute.stores), Kind.MODULE)
+    if is_layer and any(map(tree.call_of, attribute.reads)):
         return False  # A layer that is moved or wrapped.
     previous = _previous(attribute, write)
     if any(_is_transformed(facts, node, value) for node in previous):
@@ -166,8 +165,7 @@ def _computes(facts: Facts, call: ast.Call, node: ast.AST) -> bool:
         is_handed_back = any(getattr(tree.root_of(r), "id", None) in given for r in results)
         return not is_handed_back and any(isinstance(tree.parent(n), ast.BinOp) for n in uses)
     is_torch = torchlib.makes_tensor(facts.names.dotted(call.func))
-    is_layer = any(v.is_member and v.kind is Kind.MODULE for v in facts.values.of(call.func))
-    return is_torch or is_layer or call is tree.method_call_on(node)
+    return is_torch or facts.devices.runs_a_layer(call) or call is tree.method_call_on(node)
 
 
 def _reads_only_shape(node: ast.AST) -> bool:
@@ -210,16 +208,15 @@ def _is_certain(facts: Facts, reset: ast.Attribute, resets: list[ast.Attribute])
 def _holds_by_default(facts: Facts, test: ast.expr) -> bool:
     """A test of a helper's flag, which no replica passes."""
     flag = test.operand if isinstance(test, ast.UnaryOp) else test
-    bindings = variables.definitions(flag) if isinstance(flag, ast.Name) else []
-    function = function_of(flag)
-    if not (function and len(bindings) == 1 and isinstance(bindings[0], ast.arg)):
+    parameter = variables.sole_parameter(flag)
+    if not parameter or scope_of(parameter) is not scope_of(flag):
         return False
-    default = function.default(bindings[0])
+    default = default_of(parameter)
     return (
         isinstance(default, ast.Constant)
         and bool(default.value) == (flag is test)
-        and not facts.reach.is_entry(function)
-        and not any(map(facts.reach.runs, facts.usage.passed(bindings[0])))
+        and not facts.reach.is_entry(scope_of(flag))
+        and not any(map(facts.reach.runs, facts.usage.passed(parameter)))
     )
 
 
@@ -279,7 +276,7 @@ def _is_read_by_caller(facts: Facts, attribute: Attribute) -> bool:
         if tree.is_load(node)
         and (
             not attribute.reads  # It is written for someone else.
-            or any(facts.usage.is_instance(v, attribute.cls) for v in facts.values.of(node.value))
+            or facts.usage.is_known_to_be(node.value, attribute.cls)
         )
     ]
     return bool(readers) and not any(map(facts.reach.runs, readers))

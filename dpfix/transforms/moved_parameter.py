@@ -105,11 +105,9 @@ def rewrite(facts: Facts, attribute: Attribute, stores: list[ast.Attribute]) -> 
             raise Decline("the conversion cannot be moved as it is written")
         if re.search(r"\b(u?int\d*|long|short|bool)\b", suffix):
             raise Decline("a parameter of whole numbers cannot require gradients")
-        is_atom = isinstance(data, ast.Name | ast.Attribute | ast.Call | ast.Subscript)
         changes.append(edits.replace(node, "_0_", made))
-        changes.append(
-            edits.replace(data, "_0_._1_" if is_atom else "(_0_)._1_", data, suffix.lstrip()[1:])
-        )
+        template = f"{edits.as_receiver(data)}._1_"
+        changes.append(edits.replace(data, template, data, suffix.lstrip()[1:]))
     return Fix("convert the data before making the parameter", tuple(changes), (str(attribute),))
 
 

@@ -62,7 +62,7 @@ def check(facts: Facts, attribute: Attribute) -> Iterator[Hazard]:
     stores = [s for s in stores if not _is_from_itself(s) and not facts.reach.runs(s)]
     if not stores or attribute.is_managed or attribute.registrations:
         return
-    values = [value for store in attribute.stores for value in facts.values.of(store)]
+    values = facts.values.of_all(attribute.stores)
     if has(values, Kind.BUFFER) or any(tensors.converted_parameter(facts, v.node) for v in values):
         return
     made = [leaf for store in stores for leaf in _tensors(facts, store)]
@@ -125,7 +125,7 @@ def _stays(facts: Facts, leaf: Value, is_held: bool) -> bool:
 
 
 def _tensor_uses(facts: Facts, read: ast.Attribute, stores: list[ast.Attribute]) -> list[ast.expr]:
-    values = [value for store in stores for value in facts.values.of(store)]
+    values = facts.values.of_all(stores)
     if any(value.is_container for value in values) and not has(values, Kind.TENSOR):
         elements = facts.ownership.taken_from(read)
         return [read, *elements] if tree.call_taking(read) else elements
@@ -158,7 +158,7 @@ def _is_set_before(facts: Facts, store: ast.Attribute, read: ast.Attribute) -> b
 def _is_always_a_parameter(facts: Facts, attribute: Attribute) -> bool:
     """Once the constructor has registered it, assigning a plain tensor raises."""
     first = [store for store in attribute.final_stores if scope_of(store).name == "__init__"]
-    values = [value for store in first for value in facts.values.of(store)]
+    values = facts.values.of_all(first)
     return only(values, Kind.PARAMETER) and variables.is_always_set(first, None)
 
 

@@ -43,8 +43,8 @@ def fix_source(
         "registered-lists": registered_lists,
     }
     settings = config.merge(options, {}, os.getcwd()).settings
-    project = in_memory(source.encode(), os.fspath(path) if path else None, "utf-8-sig")
-    outcome = Engine(project, settings, "diff").fix(project.targets[0])
+    selection = in_memory(source.encode(), os.fspath(path) if path else None, "utf-8-sig")
+    outcome = Engine(selection, settings, "diff").fix(selection.targets[0])
     if outcome.fault:
         raise SourceError(outcome.fault)
     rewritten = outcome.change.after.decode() if outcome.change else source

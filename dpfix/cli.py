@@ -98,7 +98,7 @@ def check(
     stdin_filename: StdinFilename = None,
 ) -> None:
     """Report what would break on a replica."""
-    from dpfix.run import Request, run
+    from dpfix.command import Request, run
 
     request = Request("check", paths, output_format.value, statistics, stdin_filename)
     raise typer.Exit(run(request, _lasting_options(context)))
@@ -125,7 +125,7 @@ def apply(
     stdin_filename: StdinFilename = None,
 ) -> None:
     """Rewrite files in place, and report what is left."""
-    from dpfix.run import Request, run
+    from dpfix.command import Request, run
 
     request = Request(
         "diff" if diff else "apply",

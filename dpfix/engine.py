@@ -1,23 +1,28 @@
 """The pipeline: files -> findings -> fixes -> checked text -> files."""
 
+import ast
 import os
 import warnings
-from collections.abc import Callable, Collection, Iterator, Sequence
-from functools import cached_property
-from pathlib import Path
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 
-from dpfix import core, faults
-from dpfix.analysis.corpus import Corpus
-from dpfix.errors import SourceError
+from dpfix.analysis.model.questions import Project
+from dpfix.analysis.project.texts import Texts
+from dpfix.errors import InternalError, SourceError
 from dpfix.findings import Finding, Fix
-from dpfix.outcomes import Change, Mode, Outcome, Site, locate
+from dpfix.report import faults
+from dpfix.report.outcomes import Change, Mode, Outcome, Site, locate
 from dpfix.settings import Settings
 from dpfix.sources import writing
-from dpfix.sources.discovery import Project, Target
-from dpfix.sources.reading import Document, Reader, is_generated, parse_document
+from dpfix.sources.discovery import Selection, Target
+from dpfix.sources.projects import callers_in
+from dpfix.sources.reading import Document, consult, is_generated, parse_document, read_document
+from dpfix.transforms import RULES, driver
 
-LARGE_RUN = 1_000_000
-"""From this many bytes of scripts, a run uses a pool and parses only what a rule needs."""
+LARGE_RUN = 300_000
+"""From this many bytes of scripts, a run uses worker processes."""
+_MOST_PASSES = 3
 
 Chooser = Callable[[Document, Sequence[Site]], Collection[Fix]]
 
@@ -27,27 +32,18 @@ def every_fix(document: Document, sites: Sequence[Site]) -> Collection[Fix]:
 
 
 class Engine:
-    def __init__(self, project: Project, settings: Settings, mode: Mode) -> None:
-        self._project = project
-        self._settings = settings
-        self._mode = mode
-        self._reader = Reader()
-        self._sizes = [_script_size(target) for target in project.targets]
-        self._is_large = sum(self._sizes) >= LARGE_RUN
-
-    @cached_property
-    def _corpus(self) -> Corpus:
-        return Corpus(map(Path, self._project.consulted), self._reader.text)
+    def __init__(self, selection: Selection, settings: Settings, mode: Mode) -> None:
+        self._targets, self._settings, self._mode = selection.targets, settings, mode
+        self._projects: dict[str | None, Project] = {}
 
     def survey(self, jobs: int | None, *, rewrite: bool) -> Iterator[Outcome]:
         """Every target's outcome, in no particular order. Nothing is written."""
-        targets = self._project.targets
-        task = self.fix if rewrite else self.check
-        if not self._is_large or len(targets) == 1 or jobs == 1:
-            return map(task, targets)
-        from dpfix import pool
+        task, sizes = self.fix if rewrite else self.check, list(map(_script_size, self._targets))
+        if sum(sizes) < LARGE_RUN or len(sizes) == 1 or jobs == 1:
+            return map(task, self._targets)
+        from dpfix import workers
 
-        return pool.run(task, targets, self._sizes, jobs, self._load, _lost)
+        return workers.run(task, self._targets, sizes, jobs, self._read_projects, _lost)
 
     def check(self, target: Target) -> Outcome:
         return self.fix(target, lambda document, sites: ())
@@ -60,43 +56,84 @@ class Engine:
             # Python warns about the user's code as it parses, of invalid escapes for one.
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
-                if target.is_notebook or target.data is not None:
-                    document = self._reader.document(target)
-                text = document.text if document else self._reader.text(target.path)
-                if not (findings := self._find(target, text)):
-                    return outcome
-                document = document or self._reader.document(target)
-                found = locate(target.name, document, findings)
+                document = read_document(target)
+                found = locate(target.name, document, self._find(target, document.text, document))
                 outcome = Outcome(target, found, left=found)
-                accepted = choose(document, found)
+                accepted = choose(document, found) if found else ()
                 return self._rewrite(outcome, document, accepted) if accepted else outcome
         except Exception as error:  # Whatever goes wrong in one file, the others are still done.
             return outcome.failed(faults.describe(error, document.place if document else None))
 
-    def _find(self, target: Target, text: str) -> list[Finding]:
-        whole = target.named or target.is_notebook or not self._is_large
-        path, will_rewrite = Path(target.path), self._mode != "check"
-        return core.find(
-            self._corpus, path, text, self._settings, parse_whole=whole, will_rewrite=will_rewrite
-        )
+    def _project(self, root: str | None) -> Project:
+        if root not in self._projects:
+            paths = partial(callers_in, root) if root else list[str]
+            texts = Texts(root or "", paths, consult, is_lazy=self._settings.shortcuts)
+            self._projects[root] = Project(texts)
+        return self._projects[root]
+
+    def _read_projects(self) -> None:
+        """What workers would each have to do is done once, before they start."""
+        for root in {target.root for target in self._targets}:
+            _ = self._project(root).texts.words
+
+    def _find(
+        self, target: Target, text: str, document: Document, settings: Settings | None = None
+    ) -> list[Finding]:
+        project = self._project(target.root)
+        if not project.texts.is_listed(target.path, text):
+            project = Project(project.texts.replacing(target.path, text, document.opaque))
+        return driver.find(project, project.texts.module(target.path), settings or self._settings)
 
     def _rewrite(self, outcome: Outcome, document: Document, accepted: Collection[Fix]) -> Outcome:
-        target = outcome.target
-        findings = [site.finding for site in outcome.found]
-        text = core.rewrite(
-            self._corpus, Path(target.path), document.text, findings, self._settings, accepted
-        )
+        target, findings = outcome.target, [site.finding for site in outcome.found]
+        fixed = [finding for finding in findings if finding.fix in accepted]
+        text = _compiled(document.text, fixed)
+        if all(finding.fix in accepted for finding in findings if finding.fix):
+            text = self._until_stable(target, document, text, fixed)
         data = document.render(text)
         left = tuple(site for site in outcome.found if site.finding.fix not in accepted)
         if left and self._mode == "apply":  # Their lines have moved.
             rewritten = parse_document(target, data)
-            left = locate(target.name, rewritten, self._find(target, rewritten.text))
-        fixed = tuple(finding for finding in findings if finding.fix in accepted)
-        change = Change(document.data, data, document.encoding, fixed, is_generated(text))
+            left = locate(target.name, rewritten, self._find(target, rewritten.text, rewritten))
+        change = Change(document.data, data, document.encoding, tuple(fixed), is_generated(text))
         return Outcome(target, outcome.found, left, change)
 
-    def _load(self) -> None:
-        self._corpus.load()
+    def _until_stable(
+        self, target: Target, document: Document, text: str, fixed: list[Finding]
+    ) -> str:
+        """One fix can bring another into view, which is then made too, and added to `fixed`."""
+        reported = {name for name, rule in RULES.items() if not rule.rewrites}
+        settings = replace(self._settings, disabled=self._settings.disabled | reported)
+        for _ in range(_MOST_PASSES):
+            more = [each for each in self._find(target, text, document, settings) if each.fix]
+            if not more:
+                return text
+            text = _compiled(text, more)
+            fixed += more
+        raise InternalError("the rewritten code would change again on a second run")
+
+
+def _compiled(text: str, findings: Iterable[Finding]) -> str:
+    """The text with some findings fixed. It compiles if the original did."""
+    from dpfix.editing import render  # libcst is slow to import.
+
+    try:
+        rewritten = render.apply(text, filter(None, (finding.fix for finding in findings)))
+        ast.parse(rewritten)
+    except (SyntaxError, ValueError) as error:
+        raise InternalError(f"the rewritten code would not compile: {error}") from error
+    # A notebook may await, or import from __future__, in any cell.
+    if not _compiles(rewritten) and _compiles(text):
+        raise InternalError("the rewritten code would not compile")
+    return rewritten
+
+
+def _compiles(text: str) -> bool:
+    try:
+        compile(text, "<rewritten>", "exec", dont_inherit=True)
+    except SyntaxError:
+        return False
+    return True
 
 
 def write(outcome: Outcome) -> Outcome:

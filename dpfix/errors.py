@@ -1,4 +1,4 @@
-"""The two errors that users see as a message, never as a traceback."""
+"""The errors that users see as a message, never as a traceback."""
 
 
 class UsageError(ValueError):
@@ -7,3 +7,7 @@ class UsageError(ValueError):
 
 class SourceError(ValueError):
     """One file cannot be processed. The message gives the cause, without the file's name."""
+
+
+class InternalError(Exception):
+    """dpfix itself went wrong. The file is left as it was."""

@@ -13,17 +13,13 @@ class Span(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Edit:
-    """Replace `span` with `template`, which is restyled to match the file.
+class Operation:
+    """One of the changes in `editing.operations`."""
 
-    In the template, the name `_0_` stands for the user's code in `holes[0]`, and so on.
-    """
 
+class Edit(NamedTuple):
     span: Span
-    template: str
-    holes: tuple[Span | str, ...] = ()
-    indent: str = ""
-    """Put before each line of the template that starts a line of the file."""
+    operation: Operation
 
 
 @dataclass(frozen=True)
@@ -34,10 +30,8 @@ class Fix:
     edits: tuple[Edit, ...]
     adds_keys: tuple[str, ...] = ()
     """The attributes, as `Class.name`, that now appear in checkpoints."""
-    support: tuple[Edit, ...] = ()
-    """Imports and helpers that the edits need. Fixes that need the same one get one copy."""
-    orphans: tuple[tuple[str, Edit], ...] = ()
-    """Imported names, each with the edit that removes the import if no use of it remains."""
+    strict_loads: tuple[tuple[str, int], ...] = ()
+    """The file and line of each `load_state_dict` that an older checkpoint would now fail."""
 
 
 @dataclass(frozen=True)

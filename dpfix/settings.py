@@ -12,4 +12,4 @@ class Settings:
     """Methods that run on replicas, besides `forward` and `__call__`."""
     registered_lists: Literal["by-name", "module-list"] = "by-name"
     shortcuts: bool = True
-    """False parses every file whole and examines everything in it, to check the cheap tests."""
+    """False parses every consulted file whole, to check that sparing functions changes nothing."""

@@ -12,13 +12,16 @@ import linecache
 import sys
 import types
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
+from unittest.mock import patch
 
 import torch
 from torch import nn
+from torch.ao.quantization import quantize_dynamic
+from torch.optim.swa_utils import AveragedModel
 
 from dpfix.verify import Report, check_replicas, two_devices
 from dpfix.verify.simulation import SimulatedDevices
@@ -28,6 +31,8 @@ FAILED = object()
 
 
 class Case(NamedTuple):
+    """`<rule>/<fixes, declines or quiet>/<case>/`. Other files there are the project around it."""
+
     before: Path
 
     @property
@@ -40,13 +45,13 @@ class Case(NamedTuple):
 
     @property
     def findings(self) -> list[list[str]]:
-        """The position, the rule, and `fixable` or `manual`, for each finding."""
-        lines = self.before.with_name("findings.txt").read_text().splitlines()
-        return [line.split() for line in lines if line.strip()]
+        """The position, the rule, and `fixes:` or `declines:` with its text, for each finding."""
+        lines = self.before.with_name("findings.txt").read_text(encoding="utf-8").splitlines()
+        return [line.split(maxsplit=3) for line in lines]
 
     @property
     def is_manual(self) -> bool:
-        return any(finding[-1] == "manual" for finding in self.findings)
+        return any(finding[2] == "declines:" for finding in self.findings)
 
 
 def runnable_cases() -> list[Case]:
@@ -54,23 +59,32 @@ def runnable_cases() -> list[Case]:
         names = {getattr(node, "name", None) for node in ast.parse(path.read_bytes()).body}
         return {"build", "inputs"} <= names
 
-    return [Case(path) for path in sorted(GOLDEN.glob("*/*/before.py")) if is_runnable(path)]
+    return [Case(path) for path in sorted(GOLDEN.glob("*/*/*/before.py")) if is_runnable(path)]
 
 
 @contextmanager
 def loaded(path: Path) -> Iterator[types.ModuleType]:
-    """Run a file afresh, with no bytecode cache to go stale or litter its folder."""
+    """Run a file afresh, with no bytecode cache to go stale or litter its folder.
+
+    Its neighbours can be imported, and import it as `before`.
+    """
     # Both versions go by one name, as they would for a user, so that old pickles find the new code.
     # Other cases go by another, since torch.compile remembers modules by name.
     name = f"model_{path.parent.name}"
-    module = sys.modules[name] = types.ModuleType(name)
+    module = sys.modules[name] = sys.modules["before"] = types.ModuleType(name)
     module.__file__ = str(path)
     linecache.checkcache(str(path))
-    try:
-        exec(compile(path.read_bytes(), str(path), "exec", dont_inherit=True), vars(module))
-        yield module
-    finally:
-        del sys.modules[name]
+    neighbours = {each.stem for each in path.parent.iterdir()}
+    with (
+        patch.object(sys, "path", [str(path.parent), *sys.path]),
+        patch.object(sys, "dont_write_bytecode", True),
+    ):
+        try:
+            exec(compile(path.read_bytes(), str(path), "exec", dont_inherit=True), vars(module))
+            yield module
+        finally:
+            for each in [m for m in sys.modules if m == name or m.partition(".")[0] in neighbours]:
+                del sys.modules[each]
 
 
 def build(module: types.ModuleType) -> nn.Module:
@@ -115,7 +129,14 @@ def check_contract(
     """
     assert_fails_unless_benign(before)
     assert_passes(after)
-    uses = dict(_USES)
+    check_one_device(before, after, script=script, compiled=compiled)
+
+
+def check_one_device(
+    before: Path, after: Path, *, script: bool, compiled: bool, only: Collection[str] = ()
+) -> None:
+    """Assert that on one device `after` does all that `before` did, or `only` some of `_USES`."""
+    uses, alternative = {name: _USES[name] for name in only or _USES}, FAILED
     if script:
         uses["TorchScript"] = lambda module: _run(module, _script(build(module)))
     if compiled:
@@ -127,25 +148,34 @@ def check_contract(
             model = build(old)
             checkpoint, names = model.state_dict(), list(dict(model.named_parameters()))
             expected = {name: _attempt(use, old) for name, use in uses.items()}
-            # Scripting and pickling can silently drop a `forward` that is set on the instance.
-            for name in {"TorchScript", "a new pickle"} & expected.keys():
-                if expected[name] is not FAILED and _has_own_forward(model):
-                    expected[name] = expected["eval mode"]
+            # Instances of one class are scripted alike, even if each has a `forward` of its own.
+            if script and any("forward" in vars(each) for each in model.modules()):
+                alternative = expected["eval mode"]
+            if adds_keys:  # Newly registered layers are quantised too.
+                expected["quantised"] = FAILED
             if not model.state_dict() or adds_keys:  # .cuda() moved nothing, and now it does.
                 expected["one GPU, inputs on the host"] = FAILED
             pickled = _attempt(_pickle, model)
             unpickled = _attempt(lambda: _run(old, _unpickle(pickled)))
-            _call_check(old)
+            checked = _call_check(old)
+            scripted_keys = (
+                _attempt(lambda: list(_script(build(old)).state_dict())) if script else FAILED
+            )
         with _one_device(after) as new:
             _check_keys(build(new), checkpoint, names, adds_keys)
             for name, use in uses.items():
                 if expected[name] is not FAILED:
                     # Newly registered layers follow eval() and dtype changes: that is the fix.
                     is_exact = not adds_keys or name == "train mode" or not _has_modes(new)
+                    is_exact = is_exact and not (adds_keys and name == "half")
+                    if name == "TorchScript" and _is_same(use, new, alternative):
+                        continue
                     _check_same(name, use, new, expected[name], is_exact)
             if unpickled is not FAILED:
                 _check_same("an old pickle", lambda m: _run(m, _unpickle(pickled)), new, unpickled)
-            _call_check(new)
+            if scripted_keys is not FAILED and not adds_keys:
+                assert list(_script(build(new)).state_dict()) == scripted_keys
+            assert repr(_call_check(new)) == repr(checked), "`check` gives something else"
 
 
 @contextmanager
@@ -198,6 +228,14 @@ def _script(model: nn.Module) -> nn.Module:
     return torch.jit.script(model)
 
 
+def _run_averaged(module):
+    model = build(module)
+    averaged = AveragedModel(model, use_buffers=True)
+    for _ in range(2):
+        averaged.update_parameters(model)
+    return _run(module, averaged)
+
+
 def _run_compiled(module):
     torch.compiler.reset()
     return _run(module, torch.compile(build(module), backend="eager", fullgraph=True))
@@ -208,15 +246,14 @@ _USES: dict[str, Callable] = {
     "eval mode": lambda module: _run(module, build(module)),
     "float64": lambda module: _run(module, build(module), dtype=torch.float64),
     "half": lambda module: _run(module, build(module), dtype=torch.float16),
+    "type()": lambda module: _run(module, build(module).type(torch.FloatTensor)),
+    "quantised": lambda module: _run(module, quantize_dynamic(build(module), {nn.Linear})),
+    "averaged": _run_averaged,
     "one GPU": lambda module: _run_on_gpu(module, from_host=False),
     "one GPU, inputs on the host": lambda module: _run_on_gpu(module, from_host=True),
     "a deep copy": lambda module: _run(module, copy.deepcopy(build(module))),
     "a new pickle": lambda module: _run(module, _unpickle(_pickle(build(module)))),
 }
-
-
-def _has_own_forward(model: nn.Module) -> bool:
-    return any("forward" in vars(module) for module in model.modules())
 
 
 def _has_modes(module) -> bool:
@@ -228,16 +265,18 @@ def _has_modes(module) -> bool:
     return False
 
 
+def _is_same(use: Callable, module, expected) -> bool:
+    return expected is not FAILED and _attempt(_check_same, "", use, module, expected) is not FAILED
+
+
 def _check_same(name: str, use: Callable, module, expected, is_exact: bool = True) -> None:
     try:
         actual = use(module)
     except Exception as error:
         raise AssertionError(f"{name} worked before the rewrite, but now: {error!r}") from error
     if is_exact:
-        # A constant that becomes a buffer follows .half(), which may change type promotion.
-        rounding = {"rtol": 2e-2, "atol": 2e-2, "check_dtype": False} if name == "half" else {}
         torch.testing.assert_close(
-            actual, expected, equal_nan=True, msg=lambda text: f"{name}: {text}", **rounding
+            actual, expected, equal_nan=True, msg=lambda text: f"{name}: {text}"
         )
 
 
@@ -262,6 +301,6 @@ def _unpickle(data: bytes) -> nn.Module:
     return torch.load(io.BytesIO(data), weights_only=False)
 
 
-def _call_check(module) -> None:
-    if hasattr(module, "check"):
-        module.check(build(module))
+def _call_check(module):
+    result = module.check(build(module)) if hasattr(module, "check") else None
+    return result.detach() if torch.is_tensor(result) else result

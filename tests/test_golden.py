@@ -1,56 +1,74 @@
 """Each golden case gives its findings and its rewrite. `pytest --regenerate` writes them anew."""
 
+import re
 from pathlib import Path
 
 import pytest
+from layouts import LAYOUTS, is_python, tree_of
+from projects import fix_file, project_of, verdict
 
-from dpfix import core
-from dpfix.analysis.corpus import Corpus
-from dpfix.settings import Settings
-
-CASES = sorted(path.parent for path in (Path(__file__).parent / "golden").glob("*/*/before.py"))
+CASES = sorted(path.parent for path in (Path(__file__).parent / "golden").glob("*/*/*/before.py"))
 
 
-def run(case, name="before.py", **settings):
-    """Any other files in the case's folder are the project around it."""
-    path = case / "before.py"
-    text = (case / name).read_text(encoding="utf-8")
-    project = [other for other in case.rglob("*.py") if other.name != "after.py"]
-    corpus = Corpus(project, lambda other: other.read_text(encoding="utf-8"))
-    findings = core.find(corpus, path, text, Settings(**settings), parse_whole=True)
-    return findings, core.rewrite(corpus, path, text, findings, Settings(**settings))
-
-
-def listing(findings):
-    return "".join(
-        f"{f.line}:{f.column} {f.rule} {'fixable' if f.fixable else 'manual'}\n" for f in findings
-    )
-
-
-@pytest.fixture(params=CASES, ids=lambda case: f"{case.parent.name}/{case.name}")
+@pytest.fixture(params=CASES, ids=lambda case: "/".join(case.parts[-3:]))
 def case(request):
     return request.param
 
 
-def test_findings_and_rewrite(case, request):
-    findings, text = run(case)
+def folder_for(findings):
+    if not findings:
+        return "quiet"
+    return "fixes" if all(finding.fixable for finding in findings) else "declines"
+
+
+def test_findings_and_rewrite(case, request, tmp_path):
+    findings, text = fix_file(project_of(case, tmp_path))
+    listing = "".join(f"{f.line}:{f.column} {verdict(f)}\n" for f in findings)
     before, after = case / "before.py", case / "after.py"
     if request.config.getoption("--regenerate"):
-        (case / "findings.txt").write_text(listing(findings))
+        (case / "findings.txt").write_text(listing, encoding="utf-8")
         after.unlink(missing_ok=True)
-        if text != before.read_text(encoding="utf-8"):
-            after.write_text(text, encoding="utf-8")
-    assert listing(findings) == (case / "findings.txt").read_text()
-    assert text == (after if after.exists() else before).read_text(encoding="utf-8")
+        if text.encode() != before.read_bytes():
+            after.write_bytes(text.encode())
+    assert listing == (case / "findings.txt").read_text(encoding="utf-8")
+    assert text.encode() == (after if after.exists() else before).read_bytes()
     assert after.exists() == any(finding.fixable for finding in findings)
     assert all(finding.reason and finding.advice for finding in findings if not finding.fixable)
+    assert case.parent.name == folder_for(findings)
+    assert any(f.fix and f.fix.adds_keys for f in findings) == (
+        after.exists() and "ADDS_KEYS = True" in text
+    )
 
 
-def test_only_what_was_declined_remains(case):
-    declined = [finding.rule for finding in run(case)[0] if not finding.fixable]
-    remaining, _ = run(case, "after.py" if (case / "after.py").exists() else "before.py")
-    assert [finding.rule for finding in remaining] == declined
+def test_only_what_was_declined_remains(case, tmp_path):
+    findings, text = fix_file(project_of(case, tmp_path))
+    remaining, again = fix_file(project_of(case, tmp_path, text))
+    assert [f.rule for f in remaining] == [f.rule for f in findings if not f.fixable]
+    assert again == text
 
 
-def test_shortcuts_change_nothing(case):
-    assert run(case, shortcuts=False) == run(case)
+def test_shortcuts_change_nothing(case, tmp_path):
+    project = project_of(case, tmp_path)
+    assert fix_file(project, shortcuts=False) == fix_file(project)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS, ids=lambda layout: layout.__name__)
+def test_layout_changes_nothing(case, layout, tmp_path):
+    """The findings are the same but for their places, and so is the tree of the rewritten code."""
+
+    def outcome():
+        findings, text = fix_file(tmp_path)
+        listing = [f"{finding.message} {verdict(finding)}" for finding in findings]
+        return [re.sub(r"(\.py:|line )\d+", r"\1", line) for line in listing], text
+
+    project_of(case, tmp_path)
+    expected, fixed = outcome()
+    for path in tmp_path.rglob("*.py"):
+        if is_python(text := path.read_text(encoding="utf-8")):
+            assert tree_of(layout(text)) == tree_of(text)
+            path.write_text(layout(text), encoding="utf-8")
+    comments = (tmp_path / "before.py").read_text(encoding="utf-8").count("# no_grad")
+    found, text = outcome()
+    assert found == expected
+    assert tree_of(text) == tree_of(fixed)
+    assert text.count("# no_grad") == comments

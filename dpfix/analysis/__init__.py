@@ -1,1 +1,1 @@
-"""Facts about a project, worked out on demand from its text without importing it."""
+"""What the source shows: `project` knows Python, and `model` knows PyTorch."""

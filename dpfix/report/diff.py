@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import AnyStr
 
-from dpfix.outcomes import Outcome
+from dpfix.report.outcomes import Outcome
 from dpfix.report.streams import Stream
 from dpfix.sources.matching import LineMatcher
 from dpfix.sources.paths import ancestors, beneath, common_folder, repository

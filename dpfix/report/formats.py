@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from dpfix.outcomes import Outcome
 from dpfix.report import text
+from dpfix.report.outcomes import Outcome
 from dpfix.report.streams import Stream
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from dpfix import __version__
-from dpfix.outcomes import Outcome, Site
+from dpfix.report.outcomes import Outcome, Site
 from dpfix.report.streams import printable
 from dpfix.transforms import RULES
 

@@ -3,10 +3,10 @@
 import sys
 from collections.abc import Collection, Sequence
 
-from dpfix import core
+from dpfix.editing import render
 from dpfix.findings import Fix
-from dpfix.outcomes import Outcome, Site
 from dpfix.report import diff, text
+from dpfix.report.outcomes import Outcome, Site
 from dpfix.report.streams import Stream
 from dpfix.sources.reading import Document
 
@@ -50,7 +50,7 @@ class Review:
         stream = self._stream
         lines = [text.heading(site, stream) for site in sites]
         lines.append(stream.style(f"Fix {self._seen} of {self._total}: {fix.summary}", "bold"))
-        lines += diff.for_terminal(document.text, core.preview(document.text, [fix]), stream, title)
+        lines += diff.for_terminal(document.text, render.apply(document.text, [fix]), stream, title)
         if fix.adds_keys:
             warning = f"This adds checkpoint keys for {', '.join(fix.adds_keys)}."
             lines.append(stream.style(warning, "yellow"))

@@ -4,7 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Sequence
 
-from dpfix.outcomes import Outcome
+from dpfix.report.outcomes import Outcome
 from dpfix.report.streams import Stream
 from dpfix.sources.paths import beneath, shown
 

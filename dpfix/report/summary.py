@@ -1,24 +1,32 @@
 """The end of a run: faults, what a maintainer must know about the rewrites, and the counts."""
 
+import os
 from collections.abc import Sequence
 
-from dpfix.outcomes import Mode, Outcome
+from dpfix.report.outcomes import Mode, Outcome
 from dpfix.report.streams import Stream
+from dpfix.sources.paths import is_notebook, shown
 
 
 def print_summary(
     outcomes: Sequence[Outcome], skipped_links: Sequence[str], mode: Mode, stream: Stream
 ) -> None:
     adds_keys: dict[str, None] = {}
+    strict_loads: dict[str, None] = {}
     for outcome in outcomes:
         fixed = outcome.change.fixed if outcome.change else ()
         for finding in [site.finding for site in outcome.found] if mode == "check" else fixed:
             for attribute in finding.fix.adds_keys if finding.fix else ():
                 adds_keys[f"{outcome.target.name}: {attribute}"] = None
+            for path, line in finding.fix.strict_loads if finding.fix else ():
+                is_own = path == outcome.target.path
+                name = outcome.target.name if is_own else shown(path, os.getcwd())
+                strict_loads[name if is_notebook(path) else f"{name}:{line}"] = None
     notes = {
         "These links were not followed. Name one on the command line to process it:": skipped_links,
         f"Rewriting these attributes {'adds' if mode == 'apply' else 'would add'} checkpoint keys. "
         "Older checkpoints need strict=False, and older optimiser states do not load:": adds_keys,
+        "These calls of load_state_dict are strict, so an older checkpoint would fail in them:": strict_loads,
         "These files are marked as generated. Make the same change in their sources:": [
             o.target.name for o in outcomes if o.change and o.change.is_generated
         ],

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from unicodedata import combining, east_asian_width
 
-from dpfix.outcomes import Site
+from dpfix.report.outcomes import Site
 from dpfix.report.streams import Stream, printable
 
 _LONGEST_LINE = 200

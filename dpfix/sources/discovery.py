@@ -1,4 +1,4 @@
-"""From the paths on the command line to the files to process and the files to consult."""
+"""From the paths on the command line to the files to process."""
 
 import os
 from collections.abc import Callable, Iterable, Sequence
@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from dpfix.sources.paths import beneath, is_notebook, shown
 from dpfix.sources.patterns import Patterns
-from dpfix.sources.surroundings import surrounding_tree
-from dpfix.sources.tree import Tree, walk
+from dpfix.sources.projects import project_of
+from dpfix.sources.tree import walk
 
 
 class Exclusion(NamedTuple):
@@ -22,8 +22,8 @@ class Target(NamedTuple):
     """As reports spell it."""
     path: str
     """Absolute and resolved. It need not exist when `data` is given."""
-    named: bool = True
-    """Asked for by name, rather than found in a folder."""
+    root: str | None = None
+    """The folder of its project. Without one it stands alone."""
     data: bytes | None = None
     """The content, where it does not come from `path`."""
     encoding: str | None = None
@@ -34,48 +34,51 @@ class Target(NamedTuple):
         return is_notebook(self.path)
 
 
-class Project(NamedTuple):
+class Selection(NamedTuple):
     targets: list[Target]
     """Sorted by name, with each real file once."""
-    consulted: list[str]
-    """The scripts that the analysis may read."""
     skipped_links: Sequence[str] = ()
     unreadable: Sequence[tuple[Target, OSError]] = ()
 
 
-def discover(paths: Iterable[str], exclusions: Sequence[Exclusion]) -> Project:
+def discover(paths: Iterable[str], exclusions: Sequence[Exclusion]) -> Selection:
     cwd = os.getcwd()
     walk_once = cache(walk)
     targets: dict[str, Target] = {}
-    seen: set[str] = set()
+    named: set[str] = set()
+    folders: list[str] = []
     links: set[str] = set()
     unreadable: dict[str, OSError] = {}
     for given in paths:
         real = os.path.realpath(given)
         if not os.path.isdir(real):
-            if real not in targets or not targets[real].named:
+            if real not in named:
                 targets[real] = _named_target(given)
+            named.add(real)
             continue
         tree = walk_once(real)
         is_excluded = _exclusion_test(exclusions, real)
-        seen.update(tree.files)
+        folders.append(real)
         links.update(link for link in tree.links if not is_excluded(link))
         unreadable.update(item for item in tree.unreadable if not is_excluded(item[0] + os.sep))
         for path in tree.files:
             if path not in targets and not is_excluded(path):
-                targets[path] = Target(shown(path, cwd), path, named=False)
-    return Project(
-        sorted(targets.values()),
-        _consulted(seen.union(targets), walk_once),
+                targets[path] = Target(shown(path, cwd), path)
+    root_of = cache(lambda folder: project_of(folder, folders))
+    return Selection(
+        sorted(
+            each._replace(root=root_of(os.path.dirname(each.path))) for each in targets.values()
+        ),
         sorted(shown(link, cwd) for link in links if not _is_covered(link, targets)),
         [(Target(shown(path, cwd), path), error) for path, error in unreadable.items()],
     )
 
 
-def in_memory(data: bytes, filename: str | None, encoding: str | None = None) -> Project:
-    """A project of one source that is not read from disk. Without a name it stands alone."""
+def in_memory(data: bytes, filename: str | None, encoding: str | None = None) -> Selection:
+    """One source that is not read from disk. Without a name it stands alone."""
     target = _named_target(filename or "-")._replace(data=data, encoding=encoding)
-    return Project([target], _consulted({target.path}, walk) if filename else [])
+    root = project_of(os.path.dirname(target.path)) if filename else None
+    return Selection([target._replace(root=root)])
 
 
 def _named_target(given: str) -> Target:
@@ -83,14 +86,6 @@ def _named_target(given: str) -> Target:
     folder, name = os.path.split(given)
     location = os.path.join(os.path.realpath(folder), name)
     return Target(shown(location, os.getcwd()), os.path.realpath(given))
-
-
-def _consulted(files: set[str], walk_tree: Callable[[str], Tree]) -> list[str]:
-    roots = {folder: surrounding_tree(folder) for folder in set(map(os.path.dirname, files))}
-    trees = [walk_tree(root) for root in set(roots.values()) if root]
-    trees += [walk(folder, recursive=False) for folder, root in roots.items() if not root]
-    everything = files.union(*(tree.files for tree in trees))
-    return sorted(path for path in everything if not is_notebook(path))
 
 
 def _is_covered(link: str, targets: dict[str, Target]) -> bool:

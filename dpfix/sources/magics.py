@@ -22,7 +22,7 @@ class Masks:
 
     def __init__(self, tag: str) -> None:
         self._tag = tag
-        self._hidden: list[str] = []
+        self.hidden: list[str] = []
 
     def hide(self, cell: str) -> str:
         """Only lines that Python refuses are hidden, so `% n` inside brackets is left alone."""
@@ -44,11 +44,11 @@ class Masks:
 
     def restore(self, cell: str) -> str:
         mask = rf"^.*# {self._tag} magic (\d+)$"
-        return re.sub(mask, lambda found: self._hidden[int(found[1])], cell, flags=re.MULTILINE)
+        return re.sub(mask, lambda found: self.hidden[int(found[1])], cell, flags=re.MULTILINE)
 
     def _mask(self, line: str, code: str) -> str:
-        self._hidden.append(line)
-        return f"{code}  # {self._tag} magic {len(self._hidden) - 1}"
+        self.hidden.append(line)
+        return f"{code}  # {self._tag} magic {len(self.hidden) - 1}"
 
 
 def _first_refused(lines: list[str]) -> int | None:

@@ -43,6 +43,7 @@ class Notebook:
             self._cells.append(_Cell(position, script, masked, line + 2))
             line += 2 + masked.count("\n")
         self.text = "".join(f"# {self._tag} cell\n\n{cell.masked}" for cell in self._cells)
+        self.opaque = "\n".join(self._masks.hidden)
 
     def place(self, line: int) -> Place:
         index = bisect_right(self._cells, line, key=lambda cell: cell.first_line)

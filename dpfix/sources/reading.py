@@ -20,6 +20,8 @@ class Document(Protocol):
     data: bytes
     encoding: str
     text: str
+    opaque: str
+    """Code that is not in `text`, such as magics."""
 
     def place(self, line: int) -> Place:
         """Where a line of `text` is for the user."""
@@ -28,26 +30,23 @@ class Document(Protocol):
         """The file's content with `text` as its code."""
 
 
-class Reader:
-    """Gives every reader of a script the same text, read once."""
+def read_document(target: Target) -> Document:
+    limit = limits.NOTEBOOK_MB if target.is_notebook else limits.CODE_MB
+    data = _read(target.path, limit) if target.data is None else target.data
+    document = parse_document(target, data)
+    limits.check_size(len(document.text), limits.CODE_MB)
+    return document
 
-    def __init__(self) -> None:
-        self._texts: dict[str, str] = {}
 
-    def text(self, path: str | Path) -> str:
-        path = os.fspath(path)
-        if path not in self._texts:
-            self._texts[path] = Script(_read(path, limits.CODE_MB)).text
-        return self._texts[path]
-
-    def document(self, target: Target) -> Document:
-        limit = limits.NOTEBOOK_MB if target.is_notebook else limits.CODE_MB
-        data = _read(target.path, limit) if target.data is None else target.data
-        document = parse_document(target, data)
-        limits.check_size(len(document.text), limits.CODE_MB)
-        if target.data is None and self._texts.get(target.path, document.text) != document.text:
-            raise SourceError(CHANGED)
-        return document
+def consult(path: str) -> tuple[str, str]:
+    """A file's Python for the analysis of others, and whatever it has that cannot be read so."""
+    try:
+        document = read_document(Target(path, path))
+    except OSError:
+        return "", ""
+    except (SourceError, RecursionError, MemoryError):
+        return "", Path(path).read_text("latin-1") if os.path.isfile(path) else ""
+    return document.text, document.opaque
 
 
 def parse_document(target: Target, data: bytes) -> Document:

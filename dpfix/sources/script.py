@@ -18,6 +18,8 @@ class Place(NamedTuple):
 class Script:
     """`text` has no BOM, and each of its lines ends in "\\n", the last one too."""
 
+    opaque = ""
+
     def __init__(self, data: bytes, encoding: str | None = None) -> None:
         self.data = data
         try:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from dpfix.sources.paths import holds
 from dpfix.sources.patterns import gitignore, inherited, is_ignored
 
-_NEVER_SOURCE = frozenset({"__pycache__", "__pypackages__", "node_modules", "site-packages"})
+NEVER_SOURCE = frozenset({"__pycache__", "__pypackages__", "node_modules", "site-packages"})
 _OUTPUT_UNLESS_PACKAGE = frozenset({"build", "_build", "dist", "venv"})
-_ENVIRONMENT_MARKERS = frozenset({"pyvenv.cfg", "conda-meta"})
+ENVIRONMENT_MARKERS = frozenset({"pyvenv.cfg", "conda-meta"})
 
 
 class Tree(NamedTuple):
@@ -18,7 +18,7 @@ class Tree(NamedTuple):
     unreadable: list[tuple[str, OSError]]
 
 
-def walk(root: str, *, recursive: bool = True) -> Tree:
+def walk(root: str) -> Tree:
     """The sources under `root`, but for ignored files, environments and build folders."""
     tree = Tree([], [], [])
     pending = [(root, inherited(root), False)]
@@ -32,7 +32,7 @@ def walk(root: str, *, recursive: bool = True) -> Tree:
             continue
         is_package = "__init__.py" in entries
         if folder != root and (
-            not _ENVIRONMENT_MARKERS.isdisjoint(entries)
+            not ENVIRONMENT_MARKERS.isdisjoint(entries)
             or (os.path.basename(folder) in _OUTPUT_UNLESS_PACKAGE and not is_package | in_package)
         ):
             continue
@@ -47,8 +47,7 @@ def walk(root: str, *, recursive: bool = True) -> Tree:
                 if leads_to_code and not is_ignored(entry.path, layers):
                     tree.links.append(entry.path)
             elif entry.is_dir():
-                wanted = recursive and name not in _NEVER_SOURCE
-                if wanted and not is_ignored(entry.path + os.sep, layers):
+                if name not in NEVER_SOURCE and not is_ignored(entry.path + os.sep, layers):
                     pending.append((entry.path, layers, is_package))
             elif is_source and entry.is_file() and not is_ignored(entry.path, layers):
                 tree.files.append(entry.path)

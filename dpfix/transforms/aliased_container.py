@@ -44,74 +44,76 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
-from contextlib import suppress
-from functools import partial
 
-from dpfix.analysis.attributes import Attribute
-from dpfix.analysis.facts import Facts
-from dpfix.analysis.ownership import Holding
-from dpfix.analysis.scopes import scope_of
-from dpfix.analysis.value import Kind, has, only
+from dpfix.analysis.model.facts import Facts
+from dpfix.analysis.model.ownership import Owner
+from dpfix.analysis.model.vocabulary import How, Use
+from dpfix.analysis.model.weights import Weights
 from dpfix.findings import Fix
-from dpfix.rewriting import support
-from dpfix.rewriting.by_name import look_up_by_name
-from dpfix.rewriting.edits import Decline
-from dpfix.rewriting.registering import Registering
+from dpfix.transforms.form import Form, require
 from dpfix.transforms.rule import Hazard, Rule
+from dpfix.transforms.shared import callables, per_replica
+from dpfix.transforms.shared.containers import Container, containers
+from dpfix.transforms.shared.module_list import MODULE_LIST
 
 
-def check(facts: Facts, attribute: Attribute) -> Iterator[Hazard]:
-    holdings = [
-        holding
-        for holding in facts.ownership.holdings(attribute)
-        if holding.registered
-        and not holding.borrowed
-        and all(map(facts.ownership.is_weightless, holding.loose))
-    ]
-    if holdings:
-        yield Hazard(
-            [holding.store for holding in holdings],
-            f"`{attribute.name}` is a plain container of registered modules or parameters; "
-            "on a replica it still holds the originals on the first device",
-            "store their names, and fetch them with `getattr(self, name)` where they are used",
-            partial(rewrite, facts, attribute, holdings),
+def check(facts: Facts) -> Iterator[Hazard]:
+    for container in containers(facts):
+        own = container.owned_by(Owner.ITSELF)
+        has_weights = any(facts.weights_of(layer) is not Weights.NONE for layer in own)
+        if has_weights and not container.owned_by(Owner.ANOTHER) and not container.loose(facts):
+            name = container.attribute.name
+            yield Hazard(
+                [holding.store for holding in container.holdings],
+                f"`{name}` is a plain container of registered modules or parameters; "
+                "on a replica it still holds the originals on the first device",
+                "store their names, and fetch them with `getattr(self, name)` where they are used",
+                [MODULE_LIST] * (facts.settings.registered_lists == "module-list") + [PER_REPLICA],
+                container,
+            )
+
+
+def _build(facts: Facts, container: Container) -> Fix:
+    attribute = container.attribute
+    for layer in (layer for holding in container.holdings for layer in holding.layers):
+        require(
+            not facts.is_sometimes_loose(layer),
+            "some elements are registered only under a condition",
         )
-
-
-def rewrite(facts: Facts, attribute: Attribute, holdings: list[Holding]) -> Fix:
-    if any(map(facts.ownership.is_partly_registered, holdings)):
-        raise Decline("some elements are registered only under a condition")
-    if any(
-        leaf.kind is Kind.FUNCTION and facts.closures.held(leaf)
-        for h in holdings
-        for leaf in h.others
-    ):
-        raise Decline("it also holds a function that captures the original module")
-    leaves = [leaf for holding in holdings for leaf in holding.registered]
-    if any(
-        isinstance(getattr(leaf.node, "slice", None), ast.Slice) and not leaf.depth
-        for leaf in leaves
-    ):
-        raise Decline("a slice of a container is a new module, which has no name")
-    if facts.settings.registered_lists == "module-list":
-        with suppress(Decline):
-            plan = Registering(facts, attribute, holdings)
-            summary = f"register `{attribute.name}` too"
-            return Fix(summary, tuple(plan.edits), (str(attribute),), plan.support.edits)
-    plain = [store for store in attribute.stores if not only(facts.values.of(store), Kind.MODULE)]
-    is_simple = all(is_list_of_children(facts, store) for store in plain)
-    return look_up_by_name(facts, attribute, support.CHILDREN if is_simple else support.MEMBERS)
-
-
-def is_list_of_children(facts: Facts, store: ast.Attribute) -> bool:
-    values, cls = facts.values.of(store), scope_of(store).owner
-    items = [item for value in values for item in facts.contents.items(value)]
-    return (
-        cls is not None
-        and only(values, Kind.LIST)
-        and not has(items, Kind.PARAMETER)
-        and all(item.is_none or facts.ownership.is_direct_child(item, cls) for item in items)
+        is_slice = isinstance(getattr(layer.value.node, "slice", None), ast.Slice)
+        require(
+            not is_slice or layer.value.path,
+            "a slice of a container is a new module, which has no name",
+        )
+    stores = [holding.store for holding in container.holdings]
+    per_replica.check_is_copied(facts, [value for store in stores for value in facts.values(store)])
+    others = [other.value for holding in container.holdings for other in holding.others]
+    bound = [value for value in others if callables.is_bound(facts, value)]
+    require(
+        not callables.kept_tensors(facts, bound),
+        "it also holds a function that keeps a plain tensor",
     )
+    callables.check_can_rebind(facts, attribute, bound)
+    edits = per_replica.decorate(facts, attribute, "_rebind" if bound else "")
+    return Fix(f"let each replica read its own `{attribute.name}`", tuple(edits))
 
 
-RULE = Rule(__name__, __doc__, check_attribute=check)
+def _uses(facts: Facts, container: Container) -> Iterator[Use]:
+    outer = per_replica.container_uses(facts, container.attribute)
+    yield from (use for use in outer if use.how is not How.ESCAPE)
+    paths = dict.fromkeys(layer.path for holding in container.holdings for layer in holding.layers)
+    reads = list(facts.replica_reads(container.attribute))
+    uses = [use for read in reads for path in paths for use in facts.deep_uses(read, path)]
+    # Where a replica only hands the layers on, that code may mean to reach the originals.
+    is_run = any(
+        use.how in (How.CALL, How.METHOD, How.OPERAND, How.REGISTER, How.COMPARE) for use in uses
+    )
+    for use in uses:
+        if use.how is How.VISIT:
+            yield from facts.visited(use)
+        elif not (use.how is How.ESCAPE and is_run):
+            yield use
+
+
+PER_REPLICA = Form("a replica's own copy", _build, _uses, per_replica.READS_A_COPY - {How.ESCAPE})
+RULE = Rule(__name__, __doc__, check)

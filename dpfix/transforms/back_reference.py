@@ -52,134 +52,134 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from dpfix.analysis import tree
-from dpfix.analysis.attributes import Attribute
-from dpfix.analysis.facts import Facts
-from dpfix.analysis.scopes import Class, Scope, code, is_self, own_name, scope_of
-from dpfix.analysis.value import Kind, Value, has
-from dpfix.transforms.rule import Hazard, Rule, matches_of
+from dpfix.analysis.model.accesses import own_accesses
+from dpfix.analysis.model.facts import Facts
+from dpfix.analysis.model.ownership import Owner
+from dpfix.analysis.model.vocabulary import TENSORS, Attribute, How, Kind, Search, Use, has
+from dpfix.analysis.model.weights import Weights
+from dpfix.analysis.project import syntax
+from dpfix.analysis.project.scopes import Class, scope_of
+from dpfix.transforms.rule import Hazard, Rule
+from dpfix.transforms.shared import callables
+from dpfix.transforms.shared.containers import containers
 
 _ADVICE = "pass what is needed as an argument of `forward`, on each call"
 _REASON = "the fix changes how the two classes call each other"
 
 
-def check_attribute(facts: Facts, attribute: Attribute) -> Iterator[Hazard]:
-    stores = [holding.store for holding in facts.ownership.holdings(attribute) if holding.borrowed]
-    for store in attribute.own_stores:
-        if _is_weak_reference(facts, store) and any(
-            _reaches_weights(facts, call, None)
-            for read in facts.reach.reads(attribute)
-            for call in facts.contents.aliases(tree.call_of(read) or read)
-        ):
-            stores.append(store)
-    if stores:
-        message = f"`{attribute.name}` refers to another module's weights without registering "
-        yield Hazard(
-            stores, message + "them, so every replica uses the originals", _ADVICE, _REASON
-        )
-    stores = [store for store in attribute.own_stores if _hands_over(facts, attribute, store)]
-    if stores:
-        message = f"the object in `{attribute.name}` keeps the original module or its layers, "
-        yield Hazard(stores, message + "and uses them on every replica", _ADVICE, _REASON)
+def check(facts: Facts) -> Iterator[Hazard]:
+    borrowed = {
+        c.attribute: [h.store for h in c.holdings if h.owned_by(Owner.ANOTHER)]
+        for c in containers(facts)
+    }
+    for attribute in facts.assigned_attributes():
+        name, own = attribute.name, facts.own_stores(attribute)
+        if stores := borrowed.get(attribute) or [s for s in own if _is_weak(facts, attribute, s)]:
+            message = f"`{name}` refers to another module's weights without registering them, "
+            yield Hazard(stores, message + "so every replica uses the originals", _ADVICE, _REASON)
+        if stores := [store for store in own if _hands_over(facts, attribute, store)]:
+            message = f"the object in `{name}` keeps the original module or its layers, "
+            yield Hazard(stores, message + "and uses them on every replica", _ADVICE, _REASON)
+        for access in own_accesses(facts.project, *attribute):
+            if (
+                access.how is How.ESCAPE
+                and access.value
+                and _is_hidden_module(facts, attribute, access.value)
+            ):
+                message = (
+                    f"`{name}` is kept out of the module tree, so every replica uses the original"
+                )
+                yield Hazard([access.node], message, _ADVICE, "it is hidden on purpose")
 
 
-def _is_weak_reference(facts: Facts, store: ast.Attribute) -> bool:
-    value = tree.value_of(store)
-    is_weak = isinstance(value, ast.Call) and facts.names.dotted(value.func) in (
-        "weakref.ref",
-        "weakref.proxy",
+def _is_weak(facts: Facts, attribute: Attribute, store: ast.Attribute) -> bool:
+    if not any(value.dotted.startswith("weakref.") for value in facts.values(store)) or facts.runs(
+        store
+    ):
+        return False
+    reads = facts.replica_reads(attribute)
+    return any(
+        _reaches_weights(facts, u)
+        for read in reads
+        for u in facts.follow(syntax.call_of(read) or read)
     )
-    return is_weak and not facts.reach.runs(store)
+
+
+def _is_hidden_module(facts: Facts, attribute: Attribute, value: ast.AST) -> bool:
+    """`self.__dict__["name"] = module` and `object.__setattr__(self, "name", module)`."""
+    given = [each for v in facts.values(value) for each in facts.given(v)]
+    if not has(given, Kind.MODULE, Kind.UNKNOWN) or facts.runs(value):
+        return False
+    return any(
+        _reaches_weights(facts, u)
+        for read in facts.replica_reads(attribute)
+        for u in facts.follow(read)
+    )
 
 
 def _hands_over(facts: Facts, attribute: Attribute, store: ast.Attribute) -> bool:
     """`self.helper = Helper(self)`, where the helper later runs what it was given."""
-    value = tree.value_of(store)
-    for call in tree.find_all(value, ast.Call) if value else []:
-        given = [a for a in tree.arguments(call) if "self" in code(a) or isinstance(a, ast.Lambda)]
-        for made in facts.values.of(call) if given else []:
-            init = (
-                facts.classes.method(made.ref, "__init__") if isinstance(made.ref, Class) else None
-            )
-            bound = init.bind(call) if init and made.node is call else {}
-            for parameter, argument in bound.items():
-                if _is_lost_on(facts, made, argument) and _is_used_later(
-                    facts, parameter, argument
-                ):
-                    return bool(facts.reach.reads(attribute)) and not facts.reach.runs_nearby(store)
+    for made, _ in facts.leaves(facts.values(store)):
+        if (
+            isinstance(made.ref, Class)
+            and isinstance(made.node, ast.Call)
+            and scope_of(made.node) is scope_of(store)
+        ):
+            for argument in syntax.arguments(made.node):
+                if _is_lost_on(facts, made.kind, argument) and _is_used_later(facts, argument):
+                    return any(facts.replica_reads(attribute)) and not facts.runs(
+                        store, Search.NEAR
+                    )
     return False
 
 
-def _is_lost_on(facts: Facts, receiver: Value, argument: ast.expr) -> bool:
+def _is_lost_on(facts: Facts, receiver: Kind, argument: ast.expr) -> bool:
     """Whether an argument holds weights in a way that the receiver does not register."""
-    given = facts.values.of(argument)
-    held = [node for value in given for node in facts.closures.held(value)]
-    parts = [v for v in given if v.is_member and v.kind in (Kind.MODULE, Kind.PARAMETER)]
-    is_unregistered = receiver.kind is Kind.OBJECT and not all(
-        map(facts.ownership.is_weightless, parts)
-    )
-    return is_unregistered or any(map(facts.closures.uses_device_state, held))
-
-
-def _is_used_later(facts: Facts, parameter: ast.arg, argument: ast.expr) -> bool:
-    given = facts.values.of(argument)
-    owner = scope_of(argument).owner if is_self(argument) else None
-    uses = [
-        alias for alias in facts.contents.aliases(parameter) if scope_of(alias).name != "__init__"
-    ]
     return any(
-        (_reaches_weights(facts, use, owner) or has(given, Kind.PARAMETER))
-        and (facts.reach.runs(use) or scope_of(use).name == "__call__")
-        for use in uses
+        callables.is_bound(facts, value)
+        or (
+            receiver is Kind.OBJECT
+            and value.kind in (Kind.MODULE, Kind.PARAMETER)
+            and (value.is_self or value.is_member)
+            and facts.weights_of(value) is not Weights.NONE
+        )
+        for value in facts.values(argument)
     )
 
 
-def _reaches_weights(facts: Facts, reference: ast.expr, owner: Class | None) -> bool:
-    """Whether a use of a module calls it, one of its layers, or reads a weight."""
-    part = tree.attribute_on(reference)
-    if part is None:
-        return tree.call_of(reference) is not None and not tree.attribute_on(tree.parent(reference))
-    if owner and not facts.classes.method(owner, part.attr):
-        values = [
-            v for store in facts.attribute(owner, part.attr).stores for v in facts.values.of(store)
-        ]
-        setting = tree.attribute_on(part)
-        is_setting = (
-            setting and not tree.call_of(setting) and setting.attr not in ("weight", "bias")
+def _is_used_later(facts: Facts, argument: ast.expr) -> bool:
+    is_tensor = has(facts.values(argument), Kind.PARAMETER)
+    return any(
+        scope_of(use.at).name != "__init__"
+        and (is_tensor or _reaches_weights(facts, use, argument))
+        and (scope_of(use.at).name == "__call__" or facts.runs(use.at))
+        for use in facts.follow(argument)
+        if scope_of(use.at).owner is not scope_of(argument).owner
+    )
+
+
+def _reaches_weights(facts: Facts, use: Use, source: ast.expr | None = None) -> bool:
+    """Whether a use of a module runs it or one of its layers, or reads a weight."""
+    if use.how in (How.CALL, How.METHOD) and isinstance(use.at, ast.Call):
+        return (
+            any(map(facts.is_on_replica, syntax.arguments(use.at)))
+            or scope_of(use.at).name == "__call__"
         )
-        return has(values, Kind.PARAMETER, Kind.BUFFER) or (
-            has(values, Kind.MODULE) and not is_setting
-        )
-    inner = tree.attribute_on(part)
-    names = [part.attr, inner.attr if inner else ""]
-    has_input = (call := tree.call_of(part)) and any(map(facts.devices.is_on_replica, call.args))
-    return bool(has_input) or "weight" in names or "bias" in names
+    if use.how is not How.ATTRIBUTE:
+        return False
+    owners = [value.ref for value in facts.values(source)] if source else []
+    stores = [
+        s
+        for cls in owners
+        if isinstance(cls, Class)
+        for s in facts.own_stores(Attribute(cls, use.name))
+    ]
+    is_tensor = use.name in ("weight", "bias") or any(
+        has(facts.values(s), *TENSORS) for s in stores
+    )
+    return is_tensor or any(
+        _reaches_weights(facts, inner) for inner in facts.follow(use.at) if inner.node is use.at
+    )
 
 
-def check_scope(facts: Facts, scope: Scope) -> Iterator[Hazard]:
-    """`self.__dict__["name"] = module` and `object.__setattr__(self, "name", module)`."""
-    cls = scope.owner
-    hidden: list[tuple[ast.expr, ast.expr, ast.expr | None]] = []
-    for node in scope.index.attributes.get("__dict__", []):
-        outer = tree.parent(node)
-        if own_name(node) and isinstance(outer, ast.Subscript) and tree.is_store(outer):
-            hidden.append((outer, outer.slice, tree.value_of(outer)))
-    for call in filter(None, map(tree.call_of, scope.index.attributes.get("__setattr__", []))):
-        if len(call.args) == 3 and is_self(call.args[0]):
-            hidden.append((call, call.args[1], call.args[2]))
-    for site, key, value in hidden:
-        name = tree.string_of(key)
-        if not (cls and name and value and facts.classes.is_module(cls)) or facts.reach.runs(site):
-            continue
-        given = [v for each in facts.values.of(value) for v in facts.usage.from_callers(each)]
-        reads = facts.reach.reads(facts.attribute(cls, name))
-        uses = [alias for read in reads for alias in facts.contents.aliases(read)]
-        if has(given, Kind.MODULE, Kind.UNKNOWN) and any(
-            _reaches_weights(facts, u, None) for u in uses
-        ):
-            message = f"`{name}` is kept out of the module tree, so every replica uses the original"
-            yield Hazard([site], message, _ADVICE, "it is hidden on purpose")
-
-
-_CUES = matches_of(r"__(?:dict__\[|setattr__\()")
-RULE = Rule(__name__, __doc__, check_attribute, check_scope, _CUES, rewrites=False)
+RULE = Rule(__name__, __doc__, check, rewrites=False)

@@ -60,116 +60,109 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
-from functools import partial
 
-from dpfix.analysis import tree
-from dpfix.analysis.attributes import Attribute
-from dpfix.analysis.facts import Facts
-from dpfix.analysis.patches import is_removed_afterwards, temporary_stores
-from dpfix.analysis.value import Kind, Value, has
+from dpfix.analysis.model.facts import Facts
+from dpfix.analysis.model.ownership import Owner
+from dpfix.analysis.model.vocabulary import How, Kind, Search, Use, Value
+from dpfix.analysis.model.weights import Weights
+from dpfix.analysis.project import syntax
 from dpfix.findings import Fix
-from dpfix.rewriting.branching import branch_in_method
-from dpfix.rewriting.dispatch import Dispatch, is_dispatcher, is_plain_delegate
-from dpfix.rewriting.edits import Decline
-from dpfix.rewriting.rebinding import callables, rebind_on_replicas
+from dpfix.transforms.form import Form, brief, require
 from dpfix.transforms.rule import Hazard, Rule
+from dpfix.transforms.shared import callables, patches, per_replica
+from dpfix.transforms.shared.dispatch import BRANCH, DISPATCH, Stored
+from dpfix.transforms.shared.moving import MOVE, Journey
 
 
-def check(facts: Facts, attribute: Attribute) -> Iterator[Hazard]:
-    held = {store: _held(facts, attribute, store) for store in attribute.final_stores}
-    stores = [store for store, nodes in held.items() if nodes]
-    if not stores or _is_bound_by_hand(stores[0]):
-        return
-    stores = [store for store in stores if _is_lasting(facts, attribute, store)]
-    quick = facts.attribute(attribute.cls, attribute.name, quick=True)
-    if stores and not quick.is_managed and facts.reach.is_read(attribute):
-        nodes = [node for store in stores for node in held[store]]
-        is_benign = not any(map(facts.closures.uses_device_state, nodes))
-        yield Hazard(
-            stores,
-            f"`{attribute.name}` stays bound to the original module, "
-            "so every replica runs it with the layers on the first device",
-            "make it a method that reaches the layers through `self` when it is called",
-            partial(rewrite, facts, attribute, stores, is_benign),
-            is_benign,
+def check(facts: Facts) -> Iterator[Hazard]:
+    for attribute in facts.assigned_attributes():
+        stores = [
+            store
+            for store in facts.final_stores(attribute)
+            if _bound(facts, store) or _wrapped(facts, store)
+        ]
+        stores = [
+            s for s in stores if not patches.is_temporary(s) and not facts.runs(s, Search.NEAR)
+        ]
+        if not stores or facts.is_managed(attribute):
+            continue
+        holds_layers = any(
+            h.owned_by(Owner.ITSELF) for s in stores for h in facts.holdings(attribute, s)
         )
+        if not holds_layers and (
+            attribute.name in facts.entries or any(facts.replica_reads(attribute))
+        ):
+            yield Hazard(
+                stores,
+                f"`{attribute.name}` stays bound to the original module, "
+                "so every replica runs it with the layers on the first device",
+                "make it a method that reaches the layers through `self` when it is called",
+                [BRANCH if attribute.name == "forward" else DISPATCH, PER_REPLICA],
+                Stored(attribute, stores),
+            )
 
 
-def _is_bound_by_hand(store: ast.Attribute) -> bool:
-    """That is a matter for `patched-instance`."""
-    return tree.last_name(tree.value_of(store) or store) in ("MethodType", "__get__")
+def _bound(facts: Facts, store: ast.Attribute) -> list[Value]:
+    return [
+        leaf for leaf, _ in facts.leaves(facts.values(store)) if callables.is_bound(facts, leaf)
+    ]
 
 
-def _is_lasting(facts: Facts, attribute: Attribute, store: ast.Attribute) -> bool:
-    return not (
-        store in temporary_stores(attribute.own_stores)
-        or is_removed_afterwards(store, store.attr)
-        or facts.reach.runs_nearby(store)
-    )
-
-
-def _held(facts: Facts, attribute: Attribute, store: ast.Attribute) -> list[ast.expr]:
-    values = callables(facts, store)
-    found = [node for value in values for node in facts.closures.held(value)]
-    if found and any(value.is_container for value in facts.values.of(store)):
-        return [] if facts.ownership.holdings(attribute) else found
-    if found or not all(value.kind in (Kind.UNKNOWN, Kind.FUNCTION) for value in values):
-        return found
-    methods = _wrapped_methods(facts, store)
-    if methods and _is_called(facts, attribute):
-        return [node for method in methods for node in facts.closures.held(method)]
-    return []
-
-
-def _wrapped_methods(facts: Facts, store: ast.Attribute) -> list[Value]:
+def _wrapped(facts: Facts, store: ast.Attribute) -> list[ast.Call]:
     """A wrapper such as `torch.compile(self.step)` keeps the method that it is given."""
-    call = tree.value_of(store)
-    if not (isinstance(call, ast.Call) and call.args) or tree.last_name(call)[:1].isupper():
-        return []
-    return [value for value in facts.values.of(call.args[0]) if value.kind is Kind.METHOD]
-
-
-def _is_called(facts: Facts, attribute: Attribute) -> bool:
-    if attribute.name == "forward":
-        return True
-    return any(tree.call_of(a) for read in attribute.reads for a in facts.contents.aliases(read))
-
-
-def rewrite(
-    facts: Facts, attribute: Attribute, stores: list[ast.Attribute], is_benign: bool
-) -> Fix:
-    hides_method = attribute.name == "forward" or any(
-        isinstance(binding, tree.Def) and not is_dispatcher(binding)
-        for binding in attribute.class_bindings
-    )
-    if hides_method and not is_plain_delegate(facts, attribute):
-        return branch_in_method(facts, attribute, stores)
-    try:
-        return _dispatch(facts, attribute, stores)
-    except Decline:
-        if is_benign or hides_method:
-            raise
-    return rebind_on_replicas(facts, attribute, stores)
-
-
-def _dispatch(facts: Facts, attribute: Attribute, stores: list[ast.Attribute]) -> Fix:
-    is_free = all(map(is_dispatcher, attribute.class_bindings))
-    if not (is_free or is_plain_delegate(facts, attribute)):
-        raise Decline(f"the class already defines `{attribute.name}`")
-    if any(value.is_container for store in stores for value in facts.values.of(store)):
-        raise Decline("it is a container")
-    holding = {
-        option
-        for store in attribute.own_stores
-        for option in tree.alternatives(tree.value_of(store) or store)
-        if any(map(facts.closures.held, facts.values.of(option)))
-        or (
-            store in stores
-            and isinstance(option, ast.Call)
-            and has(facts.values.of(option), Kind.UNKNOWN)
+    calls = [
+        v.node
+        for v in facts.values(store)
+        if v.kind is Kind.UNKNOWN and isinstance(v.node, ast.Call) and not v.path and not v.via
+    ]
+    found = [
+        call
+        for call in calls
+        if call.args
+        and not syntax.last_name(call)[:1].isupper()
+        and not any(facts.callees(call))
+        and any(
+            v.kind is Kind.METHOD and callables.is_bound(facts, v)
+            for v in facts.values(call.args[0])
         )
-    }
-    return Dispatch(facts, attribute, holding).plan(stores)
+    ]
+    is_called = found and (
+        store.attr in facts.entries or any(use.how is How.CALL for use in facts.follow(store))
+    )
+    return found if is_called else []
 
 
-RULE = Rule(__name__, __doc__, check_attribute=check)
+def _rebind(facts: Facts, stored: Stored) -> Fix:
+    attribute, stores = stored
+    for store in stores:
+        for call in _wrapped(facts, store):
+            require(False, f"`{brief(call)}` keeps the method out of dpfix's sight")
+        per_replica.check_is_copied(facts, facts.values(store))
+        callables.check_can_rebind(facts, attribute, _bound(facts, store))
+        require(
+            not any(
+                h.owned_by(Owner.NOBODY)
+                and any(facts.weights_of(v) > Weights.NONE for v in h.owned_by(Owner.NOBODY))
+                for h in facts.holdings(attribute, store)
+            ),
+            "it also holds unregistered layers",
+        )
+    bound = [each for store in stores for each in _bound(facts, store)]
+    uses = [
+        use
+        for node in callables.kept_tensors(facts, bound)
+        for use in facts.journey(node, is_fixed=True)
+    ]
+    moves = MOVE.plan(facts, Journey(attribute.name, uses, is_on_host=False)).edits if uses else ()
+    if not any(callables.keeps_module(facts, each) for each in bound):
+        return Fix(f"move the tensors that `{attribute.name}` keeps where they are used", moves)
+    edits = per_replica.decorate(facts, attribute, "_rebind")
+    return Fix(f"bind `{attribute.name}` anew on each replica", (*edits, *moves))
+
+
+def _replica_uses(facts: Facts, stored: Stored) -> Iterator[Use]:
+    return per_replica.container_uses(facts, stored.attribute)
+
+
+PER_REPLICA = Form("a replica's own copy", _rebind, _replica_uses, per_replica.READS_A_COPY)
+RULE = Rule(__name__, __doc__, check)

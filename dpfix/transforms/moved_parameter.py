@@ -35,80 +35,108 @@ would initialise or optimise it differently once it is registered.
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
-from functools import partial
+from typing import NamedTuple
 
-from dpfix.analysis import tensors, tree
-from dpfix.analysis.attributes import Attribute
-from dpfix.analysis.facts import Facts
-from dpfix.analysis.scopes import file_of, scope_of
-from dpfix.analysis.tensors import converted_parameter
-from dpfix.analysis.value import Kind
+from dpfix.analysis.model.facts import Facts
+from dpfix.analysis.model.library import Made
+from dpfix.analysis.model.vocabulary import Attribute, How, Kind, Search, Use
+from dpfix.analysis.project import syntax, variables
+from dpfix.editing import operations as op
 from dpfix.findings import Fix
-from dpfix.rewriting import disturbance, edits
-from dpfix.rewriting.edits import Decline, where
+from dpfix.transforms.form import Form, change, require
 from dpfix.transforms.rule import Hazard, Rule
+from dpfix.transforms.shared import registering
+from dpfix.transforms.shared.conversions import Conversion, conversions
 
 
-def check(facts: Facts, attribute: Attribute) -> Iterator[Hazard]:
-    stores = [store for store in attribute.own_stores if _conversions(facts, store)]
-    if stores and not attribute.registrations and facts.reach.is_read(attribute):
-        yield Hazard(
-            stores,
-            f"converting the parameter makes `{attribute.name}` a plain tensor, "
-            "which is not trained and stays on the first device",
-            "convert the data first: `nn.Parameter(t.to(device))`",
-            partial(rewrite, facts, attribute, stores),
+class Moved(NamedTuple):
+    attribute: Attribute
+    conversions: list[Conversion]
+
+
+def check(facts: Facts) -> Iterator[Hazard]:
+    for attribute in facts.assigned_attributes():
+        found = [c for store in facts.final_stores(attribute) for c in conversions(facts, store)]
+        found = [each for each in found if each.trains is not False]
+        if found and not facts.is_managed(attribute) and any(facts.replica_reads(attribute)):
+            yield Hazard(
+                list(dict.fromkeys(each.store for each in found)),
+                f"converting the parameter makes `{attribute.name}` a plain tensor, "
+                "which is not trained and stays on the first device",
+                "convert the data first: `nn.Parameter(t.to(device))`",
+                [CONVERT_FIRST],
+                Moved(attribute, found),
+            )
+
+
+def _build(facts: Facts, moved: Moved) -> Fix:
+    registering.check_class(facts, moved.attribute.cls)
+    edits = []
+    for store, calls, made, trains in moved.conversions:
+        require(trains, "it may be a frozen table, which must not gain a checkpoint key")
+        is_chain = made is getattr(calls[-1].func, "value", None) and calls[
+            0
+        ] in syntax.alternatives(syntax.value_of(store) or store)
+        require(is_chain, "the parameter is made in one place and converted in another")
+        require(
+            len(syntax.targets_of(syntax.value_of(store) or store)) <= 1,
+            "it is assigned to something else too",
         )
+        require(made.args or syntax.keyword(made, "data"), "the parameter has no data to convert")
+        require(not syntax.is_spread(made), "the parameter's arguments are spread")
+        names = [
+            syntax.last_name(node)
+            for call in calls
+            for given in syntax.arguments(call)
+            for node in variables.sources(given)
+        ]
+        require(
+            not any(
+                name.lower().startswith(("int", "uint", "long", "short", "bool", "byte"))
+                for name in names
+            ),
+            "a parameter of whole numbers cannot require gradients",
+        )
+        registering.check_is_ready(facts, store)
+        edits.append(change(facts, calls[0], op.ConvertFirst(len(calls))))
+    registering.check_visits(facts, moved.attribute.cls, [Kind.PARAMETER])
+    return registering.announce(
+        facts, moved.attribute, "convert the data before making the parameter", edits
+    )
 
 
-def _conversions(facts: Facts, store: ast.Attribute) -> list[ast.AST]:
-    made = [value.node for value in facts.values.of(store) if value.kind is Kind.TENSOR]
-    return [node for node in made if converted_parameter(facts, node)]
+def _uses(facts: Facts, moved: Moved) -> Iterator[Use]:
+    sure, stores = facts.certain, [each.store for each in moved.conversions]
+    converted = [each.calls[0] for each in moved.conversions]
+    for access in sure.accesses(moved.attribute, Search.PROJECT):
+        values = sure.values(access.value) if access.value else ()
+        is_parameter = all(
+            v.kind is Kind.PARAMETER or v.is_none or (v.node in converted and access.node in stores)
+            for v in values
+        )
+        if access.is_read:
+            yield from sure.follow(access.node, carry=lambda use: _views(sure, use))
+        elif not (access.is_write and is_parameter):
+            yield Use(access.how or How.ESCAPE, access.node, access.node)
 
 
-def rewrite(facts: Facts, attribute: Attribute, stores: list[ast.Attribute]) -> Fix:
-    outside = facts.usage.outside(attribute.cls, attribute.name)
-    for use in [*attribute.mentions, *outside]:
-        values = [v for v in facts.values.of(use) if not converted_parameter(facts, v.node)]
-        is_plain = not all(value.kind is Kind.PARAMETER or value.is_none for value in values)
-        if tree.is_augmented(use) or (tree.is_store(use) and is_plain):
-            raise Decline(f"{where(use)} assigns it a plain tensor, which a parameter forbids")
-    if attribute.class_bindings:
-        raise Decline(f"the class already defines `{attribute.name}`")
-    for store in stores:
-        disturbance.check_can_register(facts, store)
-    if any(map(facts.reach.runs, stores)):
-        raise Decline("it is made anew while the model runs")
-    for read in (alias for own in attribute.reads for alias in facts.contents.aliases(own)):
-        is_guarded = "no_grad" in scope_of(read).text
-        if (
-            tensors.is_changed_in_place(read)
-            and tree.last_name(tree.parent(read)) != "data"
-            and not is_guarded
-        ):
-            raise Decline(f"{where(read)} changes it in place, which a parameter forbids")
-    disturbance.check_parameters(facts, attribute)
-    changes = []
-    for node in (node for store in stores for node in _conversions(facts, store)):
-        made = converted_parameter(facts, node)
-        if not (
-            isinstance(made, ast.Call)
-            and tree.is_inside(made, node)
-            and file_of(node) is facts.file
-        ):
-            raise Decline("the parameter is made in one place and converted in another")
-        data = made.args[0] if made.args else tree.keyword(made, "data")
-        suffix = facts.file.text[facts.file.span(made).end : facts.file.span(node).end]
-        if data is None or not suffix.lstrip().startswith(".") or "#" in suffix:
-            raise Decline("the conversion cannot be moved as it is written")
-        if re.search(r"\b(u?int\d*|long|short|bool)\b", suffix):
-            raise Decline("a parameter of whole numbers cannot require gradients")
-        changes.append(edits.replace(node, "_0_", made))
-        template = f"{edits.as_receiver(data)}._1_"
-        changes.append(edits.replace(data, template, data, suffix.lstrip()[1:]))
-    return Fix("convert the data before making the parameter", tuple(changes), (str(attribute),))
+def _views(facts: Facts, use: Use) -> list[ast.AST]:
+    """A view of a parameter cannot be changed in place either. Its `data` can."""
+    signature = facts.signature_of(use.at) if isinstance(use.at, ast.Call) else None
+    is_view = signature and signature.made is Made.VIEW and use.name != "detach"
+    is_part = use.how in (How.INDEX, How.SLICE) or (use.how is How.ATTRIBUTE and use.name == "T")
+    return [use.at] * bool(is_view or is_part)
 
 
-RULE = Rule(__name__, __doc__, check_attribute=check)
+CONVERT_FIRST = Form(
+    "a registered parameter",
+    _build,
+    _uses,
+    keeps={
+        *(How.OPERAND, How.INDEX, How.SLICE, How.INSPECT, How.TRUTH, How.COMPARE, How.MOVE),
+        *(How.ANY_DEVICE, How.INITIALISE, How.ITERATE, How.NUMBER, How.DISCARD),
+        *((How.ATTRIBUTE, "data"), (How.ATTRIBUTE, "T"), (How.MUTATE, "data")),
+    },
+)
+RULE = Rule(__name__, __doc__, check)

@@ -41,177 +41,205 @@ parameters: a replica's copies are plain tensors, and are thrown away. A lookup 
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
-from functools import partial
+from typing import NamedTuple
 
-from dpfix.analysis import torchlib, tree
-from dpfix.analysis.facts import Facts
-from dpfix.analysis.scopes import Class, Scope, code, function_of, is_self, scope_of
+from dpfix.analysis.model.anchors import WEIGHTS
+from dpfix.analysis.model.facts import Facts
+from dpfix.analysis.model.vocabulary import How, Inside, Path, Search, Use
+from dpfix.analysis.project import syntax
+from dpfix.analysis.project.scopes import Class, function_of, scope_of, self_class
+from dpfix.editing import operations as op
+from dpfix.editing.support import Support
 from dpfix.findings import Fix
-from dpfix.rewriting import edits, support
-from dpfix.rewriting.edits import Decline, brief
-from dpfix.rewriting.parameter_uses import check_copies_suffice
-from dpfix.transforms.rule import Hazard, Rule, matches_of
+from dpfix.transforms.form import Form, brief, change, require
+from dpfix.transforms.rule import Hazard, Rule
+from dpfix.transforms.shared.following import tensor_on
+
+_LOOKUPS = ("parameters", "named_parameters")
 
 
-def check(facts: Facts, scope: Scope) -> Iterator[Hazard]:
-    for name in sorted(torchlib.YIELDS_PARAMETERS):
-        for node in scope.index.attributes.get(name, []):
-            call = tree.call_of(node)
-            if call and is_hazard(facts, call, node.value):
-                first = _first_of(call)
+class Lookup(NamedTuple):
+    call: ast.Call
+    module: ast.expr
+    first: ast.expr | None
+    """The `next(...)` or `list(...)[0]` around it that takes a single parameter."""
+
+    @property
+    def path(self) -> Path:
+        return (Inside.ITEM,) if syntax.last_name(self.call) == "parameters" else (Inside.ITEM, 1)
+
+
+def check(facts: Facts) -> Iterator[Hazard]:
+    for name in _LOOKUPS:
+        for node in (
+            n for s in facts.module.scopes_with(name) for n in s.index.attributes.get(name, [])
+        ):
+            call = syntax.call_of(node)
+            if call and _is_hazard(facts, lookup := Lookup(call, node.value, _first_of(call))):
                 yield Hazard(
-                    [first or call],
+                    [lookup.first or call],
                     f"`{brief(call)}` is empty on a replica, so "
-                    + ("this raises an error" if first else "this silently sees no weights"),
+                    + ("this raises an error" if lookup.first else "this silently sees no weights"),
                     "name the weights (`self.fc.weight`), or do this outside `forward`",
-                    partial(rewrite, facts, call, node.value),
+                    [INPUT_DEVICE, HELPER],
+                    lookup,
                 )
 
 
-def is_hazard(facts: Facts, call: ast.Call, module: ast.expr) -> bool:
-    scope = scope_of(call)
-    if not scope.outer or has_fallback(call) or "_former_parameters" in scope.text:
+def _is_hazard(facts: Facts, lookup: Lookup) -> bool:
+    call, scope = lookup.call, scope_of(lookup.call)
+    knows_replicas = "_former_parameters" in {*scope.index.spelled, *scope.index.attributes}
+    if not scope.outer or knows_replicas or _has_fallback(lookup):
         return False
-    if _is_used_as_a_list(call):
+    if facts.use_at(call).how is How.INDEX or facts.use_at(call).name == "len":
         return False  # A module's would be a generator.
-    if is_freezing(facts, call) and not facts.reach.is_entry(scope):
+    is_freezing = any(
+        use.name.startswith("requires_grad") and use.how is not How.ATTRIBUTE
+        for use in facts.follow(call, lookup.path)
+    )
+    if is_freezing and not facts.is_entry(scope):
         return False  # Such a method is called on the original first.
-    is_reached = facts.reach.runs(call) and facts.reach.is_replica(module)
-    return is_reached and not is_unused_default(facts, call)
+    is_reached = facts.runs(call) and facts.is_replica(lookup.module)
+    return is_reached and not _is_unused_default(facts, call)
 
 
-def is_unused_default(facts: Facts, call: ast.Call) -> bool:
+def _is_unused_default(facts: Facts, call: ast.Call) -> bool:
     """`if device is None: device = ...`, where every caller on a replica passes a device."""
     function = function_of(call)
     tests = [
-        outer.test
-        for outer, arm in tree.branches(call).items()
-        if isinstance(outer, ast.If | ast.IfExp) and arm == "body"
+        o.test
+        for o, arm in syntax.branches(call).items()
+        if isinstance(o, ast.If | ast.IfExp) and arm == "body"
     ]
-    names = [
-        code(test).removesuffix(" is None") for test in tests if code(test).endswith(" is None")
-    ]
-    if not function or not names or facts.reach.is_entry(function):
+    names = {
+        ast.unparse(test).removesuffix(" is None")
+        for test in tests
+        if isinstance(test, ast.Compare)
+    }
+    optional = [each for each in function.inputs if each.arg in names] if function else []
+    if not function or not optional or facts.is_entry(function):
         return False
-    callers = [
-        function.bind(each) for each in facts.usage.calls(function) if facts.reach.runs(each)
+    calls = [
+        (u.at, callee) for u, callee in facts.calls(function, Search.PROJECT) if facts.runs(u.at)
     ]
-    given = [
-        {p.arg for p, node in bound.items() if not _may_be_none(facts, node)} for bound in callers
+    passed = [
+        callee.bind(at) if callee and isinstance(at, ast.Call) else {} for at, callee in calls
     ]
-    return bool(given) and any(all(name in passed for passed in given) for name in names)
+    return any(
+        all(each in given and not _may_be_none(facts, given[each]) for given in passed)
+        for each in optional
+    )
 
 
 def _may_be_none(facts: Facts, node: ast.expr) -> bool:
     return any(
-        value.is_none or (isinstance(value.node, ast.arg) and not value.depth)
-        for value in facts.values.of(node)
+        value.is_none or (value.is_argument and not value.path) for value in facts.values(node)
     )
 
 
-def _is_used_as_a_list(call: ast.Call) -> bool:
-    is_indexed = tree.field_of(call) == "value" and isinstance(tree.parent(call), ast.Subscript)
-    return is_indexed or tree.last_name(tree.call_taking(call) or call) == "len"
-
-
-def has_fallback(call: ast.Call) -> bool:
-    first = _first_of(call)
-    if isinstance(first, ast.Call) and len(first.args) > 1:
+def _has_fallback(lookup: Lookup) -> bool:
+    if isinstance(lookup.first, ast.Call) and len(lookup.first.args) > 1:
         return True
-    handlers = [
-        handler
-        for outer, arm in tree.branches(call).items()
-        if isinstance(outer, ast.Try) and arm == "body"
-        for handler in outer.handlers
+    caught = [
+        syntax.last_name(name)
+        for outer, arm in syntax.branches(lookup.call).items()
+        for handler in (getattr(outer, "handlers", []) if arm == "body" else [])
         if not isinstance(handler.body[-1], ast.Raise)
+        for name in syntax.walk(handler.type or ast.Name("Exception"))
     ]
-    caught = r"StopIteration|IndexError|\bException"
-    return first is not None and any(
-        not h.type or re.search(caught, code(h.type)) for h in handlers
-    )
-
-
-def is_freezing(facts: Facts, call: ast.Call) -> bool:
-    uses = [tree.attribute_on(use) for use in facts.ownership.taken_from(call)]
-    names = [use.attr for use in uses if use and (tree.is_store(use) or tree.call_of(use))]
-    is_in_statement = re.search(r"\.requires_grad(_\(| = )", code(tree.statement_of(call)))
-    return bool(is_in_statement) or any(name.startswith("requires_grad") for name in names)
+    return bool(lookup.first and {"StopIteration", "IndexError", "Exception"} & {*caught})
 
 
 def _first_of(call: ast.Call) -> ast.expr | None:
-    """The `next(...)` or `list(...)[0]` that takes a single parameter."""
-    loop = tree.parent(call)
-    node = tree.parent(loop) if isinstance(loop, ast.comprehension) else call
-    while (outer := tree.call_taking(node)) and tree.last_name(outer) in ("iter", "list", "tuple"):
-        node = outer
-    if outer and tree.last_name(outer) == "next":
-        return outer
-    if (method := tree.method_call_on(node)) and tree.last_name(method) == "__next__":
-        return method
-    index = tree.parent(node)
-    if isinstance(index, ast.Subscript) and index.value is node:
-        return None if isinstance(index.slice, ast.Slice) else index
-    return None
-
-
-def rewrite(facts: Facts, call: ast.Call, module: ast.expr) -> Fix:
-    if "cached_property" in getattr(scope_of(call), "decorators", ()):
-        raise Decline("the result is cached, so replicas may get the original's")
-    check_copies_suffice(facts, call)
-    for owner in (value.ref for value in facts.values.of(module)):
-        if isinstance(owner, Class) and _overrides_lookup(facts, owner):
-            raise Decline(f"`{owner.name}` has its own idea of `parameters()`")
-    first = _first_of(call)
-    if first and _is_plainly_first(call, first):
-        device = tree.attribute_on(first)
-        if device and device.attr == "device" and is_self(module):
-            if tensor := facts.weights.input_beside_weights(device):
-                return Fix(f"use the device of `{tensor}`", (edits.replace(first, tensor),))
-        if path := facts.weights.first_parameter(module):
-            return Fix(f"name `{path}`", (edits.replace(first, f"_0_.{path}", module),))
-    return _use_helper(facts, call, module)
-
-
-def _overrides_lookup(facts: Facts, cls: Class) -> bool:
-    return any(
-        member.method(name)
-        for name in torchlib.YIELDS_PARAMETERS
-        for member in facts.classes.family(cls, f"def {name}(")
-    )
-
-
-def _is_plainly_first(call: ast.Call, taken: ast.expr) -> bool:
-    is_plain = not tree.arguments(call) and not tree.enclosing(call, ast.comprehension)
-    is_head = isinstance(taken, ast.Call) or code(taken).endswith("[0]")
-    is_unnamed = tree.last_name(call) == "parameters"
-    return is_plain and is_head and is_unnamed and not edits.has_comment(taken)
-
-
-def _use_helper(facts: Facts, call: ast.Call, module: ast.expr) -> Fix:
-    if isinstance(module, ast.Call) and is_self(module):
-        raise Decline("it goes through `super()`")
-    needs = support.Support(facts, call)
-    arguments = [module, *call.args, *call.keywords]
-    holes = ", ".join(f"_{i}_" for i in range(len(arguments)))
-    is_spread = any(isinstance(argument, ast.Starred) for argument in call.args)
-    if (
-        is_spread
-        or len(call.args) > 2
-        or any(k.arg not in ("prefix", "recurse") for k in call.keywords)
+    loop = syntax.parent(call)
+    node = syntax.parent(loop) if isinstance(loop, ast.comprehension) else call
+    while (outer := syntax.call_taking(node)) and syntax.last_name(outer) in (
+        "iter",
+        "list",
+        "tuple",
     ):
-        raise Decline("the helper does not take these arguments")
-    if tree.last_name(call) == "named_parameters":
-        template = f"{needs.helper(support.NAMED_PARAMETERS)}({holes})"
-    elif len(arguments) == 1:
-        template = f"{needs.helper(support.PARAMETERS)}({holes})"
+        node = outer
+    if outer and syntax.last_name(outer) == "next":
+        return outer
+    around = syntax.parent(node)
+    if isinstance(around, ast.Attribute) and around.attr == "__next__":
+        return syntax.call_of(around)
+    is_indexed = isinstance(around, ast.Subscript) and around.value is node
+    return around if is_indexed and not isinstance(around.slice, ast.Slice) else None  # type: ignore[attr-defined,return-value]
+
+
+def _check_is_plain(facts: Facts, lookup: Lookup) -> None:
+    function = function_of(lookup.call)
+    is_cached = function and function.is_marked("cached_property", "lru_cache", "cache")
+    require(not is_cached, "the result is cached, so replicas may get the original's")
+    require(
+        isinstance(lookup.module, ast.Name) or not self_class(lookup.module),
+        "it goes through `super()`",
+    )
+    for owner in (value.ref for value in facts.values(lookup.module)):
+        for member in facts.classes.family(owner) if isinstance(owner, Class) else ():
+            require(
+                not any(map(member.method, _LOOKUPS)),
+                f"`{member.name}` has its own idea of `parameters()`",
+            )
+
+
+def _use_input_device(facts: Facts, lookup: Lookup) -> Fix:
+    _check_is_plain(facts, lookup)
+    first, cls = lookup.first, self_class(lookup.module)
+    device = syntax.attribute_on(first) if first else None
+    plain = (f"next({ast.unparse(lookup.call)})", f"list({ast.unparse(lookup.call)})[0]")
+    is_first = first and ast.unparse(first) in plain and len(lookup.path) == 1
+    require(is_first and device and device.attr == "device", "it needs more than a device")
+    assert first and device
+    require(cls, "it is not the module's own device")
+    assert cls
+    is_placed = any(facts.layer_devices(member) for member in facts.classes.family(cls))
+    require(not is_placed, "the class puts layers on devices one by one")
+    require(not facts.is_traced, "the project traces a model, in which an input's device is frozen")
+    tensor = facts.certain.name_beside(device, WEIGHTS) or tensor_on(facts, device)
+    return Fix(f"use the device of `{tensor}`", (change(facts, first, op.Replace(tensor)),))
+
+
+def _use_helper(facts: Facts, lookup: Lookup) -> Fix:
+    _check_is_plain(facts, lookup)
+    call, support = lookup.call, Support(facts.names, lookup.call)
+    require(not syntax.is_spread(call), "its arguments are spread")
+    if len(lookup.path) == 1 and not syntax.arguments(call):
+        edits = [change(facts, call, op.MethodToFunction(support.helper("_replica_parameters")))]
+    elif len(lookup.path) == 1:
+        edits = [change(facts, call, op.MethodToFunction(support.helper("_own_parameters")))]
     else:
-        arguments = [module, tree.arguments(call)[0]]
-        template = f"(p for _, p in {needs.helper(support.NAMED_PARAMETERS)}(_0_, recurse=_1_))"
-    edit = edits.replace(call, template, *arguments)
-    return Fix("read the parameters in a way that works on replicas", (edit,), support=needs.edits)
+        edits = [change(facts, call, op.MethodToFunction(support.helper("_named_parameters")))]
+    return Fix("read the parameters in a way that works on replicas", (*support.edits, *edits))
 
 
-_CUES = matches_of(r"meters\b(?:(?<=\.parameters)|(?<=\.named_parameters))")
-RULE = Rule(__name__, __doc__, check_scope=check, cues=_CUES)
+def _uses(facts: Facts, lookup: Lookup) -> Iterator[Use]:
+    """What happens to the parameters. A replica's are plain tensors, and are thrown away."""
+    for use in facts.deep_uses(lookup.call, lookup.path):
+        # One parameter that serves as an example raised an error before, so can get no worse.
+        is_example = lookup.first and use.how in (How.ESCAPE, How.RETURN, How.METHOD, How.STORE)
+        yield from [] if is_example else [use]
+
+
+INPUT_DEVICE = Form("an input's device", _use_input_device)
+HELPER = Form(
+    "a replica's copies",
+    _use_helper,
+    _uses,
+    keeps={
+        *(How.OPERAND, How.INSPECT, How.TRUTH, How.MOVE, How.PLACE, How.ANY_DEVICE, How.NUMBER),
+        *((How.COMPARE, name) for name in ("Lt", "LtE", "Gt", "GtE", "Eq", "NotEq")),
+        *(
+            How.SHOW,
+            How.DISCARD,
+            How.ITERATE,
+            How.RETURN,
+            (How.ATTRIBUTE, "data"),
+            (How.ATTRIBUTE, "T"),
+            (How.ATTRIBUTE, ""),
+        ),
+    },
+)
+RULE = Rule(__name__, __doc__, check)

@@ -44,120 +44,308 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
-from functools import partial
+from typing import NamedTuple
 
-from dpfix.analysis import patches, tree, variables
-from dpfix.analysis.facts import Facts
-from dpfix.analysis.patches import Patch
-from dpfix.analysis.scopes import Function, Scope, code, is_self
-from dpfix.analysis.value import Kind, has
-from dpfix.rewriting.restoring import restore_by_deleting
-from dpfix.rewriting.subclassing import define_on_subclass
-from dpfix.transforms.rule import Hazard, Rule, matches_of
+from dpfix.analysis.model.facts import Facts
+from dpfix.analysis.model.vocabulary import Attribute, Kind, Search, has
+from dpfix.analysis.project import syntax, variables
+from dpfix.analysis.project.scopes import Class, Function, Scope, scope_of, self_class
+from dpfix.editing import edits
+from dpfix.editing import operations as op
+from dpfix.editing.support import Support
+from dpfix.findings import Fix
+from dpfix.transforms.form import Form, brief, require, where
+from dpfix.transforms.rule import Hazard, Rule
+from dpfix.transforms.shared import patches, per_replica
 
 
-def check(facts: Facts, scope: Scope) -> Iterator[Hazard]:
-    attributes = [node for nodes in scope.index.attributes.values() for node in nodes]
-    stores = [node for node in attributes if tree.is_store(node) and tree.value_of(node)]
-    temporary = patches.temporary_stores(stores)
-    attached = []
-    for store in stores:
-        saved, value = patches.saved_by(store), tree.value_of(store)
-        if store.attr == "forward" and (saved or patches.is_saved_elsewhere(store)):
-            if may_be_module(facts, store.value) and not is_guarded(store):
+class Patch(NamedTuple):
+    """`module.name = value`, as an assignment or a `setattr`."""
+
+    site: ast.expr
+    module: ast.expr
+    name: str
+    value: ast.expr
+
+
+def check(facts: Facts) -> Iterator[Hazard]:
+    for scope in facts.module.walk():
+        lasting = []
+        for patch in _patches(facts, scope):
+            if patch.name == "forward" and _is_restored(facts, patch):
+                if _is_lasting(facts, patch) and not _is_guarded(patch):
+                    yield Hazard(
+                        [patch.site],
+                        "putting the saved `forward` back leaves it in the instance, bound to the "
+                        "original module, so from then on every replica runs the original",
+                        "restore it with `del`, unless the instance had its own `forward` before",
+                        [DELETE, REBIND],
+                        [patch],
+                    )
+            elif _keeps_instance(facts, patch) and _is_lasting(facts, patch):
+                lasting.append(patch)
+        for module in dict.fromkeys(ast.unparse(patch.module) for patch in lasting):
+            together = [patch for patch in lasting if ast.unparse(patch.module) == module]
+            if used := [patch for patch in together if _is_run_by_forward(facts, patch, together)]:
                 yield Hazard(
-                    [store],
-                    "putting the saved `forward` back leaves it in the instance, bound to the "
-                    "original module, so from then on every replica runs the original",
-                    "restore it with `del`, unless the instance had its own `forward` before",
-                    partial(restore_by_deleting, store, saved, stores)
-                    if saved
-                    else "it is saved in one place and restored in another",
+                    [patch.site for patch in used],
+                    "this method is bound to one instance, so every replica runs the original",
+                    "define the method in a subclass or a wrapper, and reach the layers through `self`",
+                    [REBIND],
+                    used,
                 )
-        elif value and store not in temporary:
-            attached.append(Patch(store, store.value, store.attr, value))
-    for call in filter(None, map(tree.call_of, scope.index.loads.get("setattr", []))):
-        if len(call.args) == 3 and (name := tree.string_of(call.args[1])):
-            attached.append(Patch(call, call.args[0], name, call.args[2]))
-    attached = [patch for patch in attached if keeps_instance(facts, patch)]
-    for module in dict.fromkeys(code(patch.module) for patch in attached):
-        together = [patch for patch in attached if code(patch.module) == module]
-        if used := [patch for patch in together if is_run_by_forward(facts, patch, together)]:
-            yield Hazard(
-                [patch.site for patch in used],
-                "this method is bound to one instance, so every replica runs the original",
-                "define the method in a subclass or a wrapper, and reach the layers through `self`",
-                partial(define_on_subclass, facts, used),
+
+
+def _patches(facts: Facts, scope: Scope) -> Iterator[Patch]:
+    for name, nodes in scope.index.attributes.items():
+        for node in nodes:
+            if type(node.ctx) is ast.Store and (value := syntax.value_of(node)):
+                # What a module stores on itself is for `bound-method`, unless it is a restore.
+                if not self_class(node.value) or name == "forward":
+                    yield Patch(node, node.value, name, value)
+    for call in filter(None, map(syntax.call_of, scope.index.loads.get("setattr", []))):
+        if len(call.args) == 3 and (key := syntax.string_of(call.args[1])):
+            yield Patch(call, call.args[0], key, call.args[2])
+
+
+def _is_restored(facts: Facts, patch: Patch) -> bool:
+    """Whether the assigned value is a `forward` that was put aside, here or elsewhere in the file."""
+    if isinstance(patch.site, ast.Attribute) and patches.saved_by(patch.site):
+        return True
+    kept = patch.value.value if isinstance(patch.value, ast.Subscript) else patch.value
+    reads = [
+        n
+        for s in facts.module.scopes_with("forward")
+        for n in s.index.attributes.get("forward", [])
+    ]
+    targets = [target for read in reads for target in syntax.targets_of(read)]
+    names = {syntax.last_name(t.value if isinstance(t, ast.Subscript) else t) for t in targets}
+    return isinstance(kept, ast.Name | ast.Attribute) and syntax.last_name(kept) in names - {
+        "forward"
+    }
+
+
+def _is_guarded(patch: Patch) -> bool:
+    tests = [n for test in syntax.conditions(patch.site) for n in variables.sources(test)]
+    return any(syntax.last_name(node) in ("vars", "__dict__") for node in tests)
+
+
+def _is_lasting(facts: Facts, patch: Patch) -> bool:
+    """Whether a patch stays on an original module, with nothing to tell its replicas of it."""
+    site, module, name, _ = patch
+    values = facts.values(module)
+    may_be_module = has(values, Kind.MODULE) or any(
+        v.kind is Kind.UNKNOWN and not v.ref for v in values
+    )
+    is_told = any(
+        facts.tells_replication(call, name) and syntax.same(call.args[0], module)
+        for call in scope_of(site).index.calls
+    )
+    # A hook, or a parent's `forward`, patches each replica for itself.
+    is_on_replica = facts.runs(module, Search.NEAR) and facts.is_replica(module)
+    is_class = syntax.last_name(module) in ("type", "__class__", "cls")
+    return may_be_module and not (
+        is_told or is_on_replica or is_class or patches.is_removed_afterwards(site, name)
+    )
+
+
+def _keeps_instance(facts: Facts, patch: Patch) -> bool:
+    site, module, name, value = patch
+    if isinstance(site, ast.Attribute) and (self_class(module) or patches.is_temporary(site)):
+        return False
+    is_saved = isinstance(value, ast.Attribute) and value.attr == "forward"
+    if not (_binds(value) or is_saved or name == "forward" or isinstance(value, ast.Lambda)):
+        return False
+    values = facts.values(value)
+    if has(values, Kind.METHOD) and self_class(getattr(value, "value", value)):
+        return True  # A wrapper that keeps the module lends it a method.
+    closures = [v.ref for v in values if isinstance(v.ref, Function) and not v.via]
+    parts = [value, *(node for function in closures for node in variables.captured(function))]
+    return any(_mentions(part, module) for part in parts)
+
+
+def _binds(value: ast.expr) -> bool:
+    return isinstance(value, ast.Call) and syntax.last_name(value) in ("MethodType", "__get__")
+
+
+def _mentions(node: ast.AST, module: ast.expr) -> bool:
+    """Whether something is made from the module itself, and not just from its class."""
+    found = [
+        n for n in variables.sources(node) if type(n) is type(module) and syntax.same(n, module)
+    ]
+    return any(syntax.last_name(syntax.call_taking(each) or each) != "type" for each in found)
+
+
+def _is_run_by_forward(facts: Facts, patch: Patch, together: list[Patch]) -> bool:
+    """Whether it is `forward`, or is called by the new `forward`, the class or a parent."""
+    if patch.name.lstrip("_").startswith("forward") and (
+        patch.name == "forward" or _binds(patch.value)
+    ):
+        return True
+    parts = [
+        value
+        for other in together
+        for node in syntax.walk(other.value)
+        if isinstance(node, ast.Name | ast.Lambda)
+        for value in facts.values(node)
+    ]
+    functions = [s for value in parts if isinstance(value.ref, Function) for s in value.ref.walk()]
+    has_forward = any(other.name.lstrip("_").startswith("forward") for other in together)
+    if has_forward and any(patch.name in function.index.attributes for function in functions):
+        return True
+    if classes := [
+        v.ref
+        for each in facts.values(patch.module)
+        for v in facts.given(each)
+        if isinstance(v.ref, Class)
+    ]:
+        return any(
+            facts.is_module(cls) and any(facts.replica_reads(Attribute(cls, patch.name)))
+            for cls in classes
+        )
+    reads = [
+        n
+        for s in facts.module.scopes_with(patch.name)
+        for n in s.index.attributes.get(patch.name, [])
+    ]
+    return _binds(patch.value) and any(
+        syntax.call_of(n) and facts.runs(n) and facts.is_replica(n.value) for n in reads
+    )
+
+
+def _check_is_simple(patch: Patch) -> None:
+    """The fix reads the module's expression once more."""
+    is_simple = all(
+        isinstance(n, ast.Name | ast.Attribute | ast.Subscript | ast.Constant | ast.Load)
+        for n in ast.walk(patch.module)
+    )
+    require(is_simple, f"`{brief(patch.module)}` is computed")
+    statement = syntax.statement_of(patch.site)
+    is_alone = getattr(statement, "value", None) is patch.site or getattr(
+        statement, "targets", []
+    ) == [patch.site]
+    require(
+        is_alone and not isinstance(statement, ast.Return),
+        f"{where(patch.site)} does something else too",
+    )
+
+
+def _rebind(facts: Facts, together: list[Patch]) -> Fix:
+    support = Support(facts.names, together[0].site)
+    helper, changes = support.helper("_rebind_on_replicas"), []
+    for patch in together:
+        _check_is_simple(patch)
+        _check_reaches_only(facts, patch)
+    per_replica.check_types_are_not_tested(facts, [facts.module])
+    statements = {
+        syntax.statement_of(patch.site): patch
+        for patch in sorted(together, key=lambda p: syntax.start(p.site))
+    }
+    names: list[str] = []
+    for statement, patch in statements.items():
+        names.append(f'"{patch.name}"')
+        block = edits.block_of(statement)
+        if not any(
+            following in statements for following in block[block.index(statement) + 1 :][:1]
+        ):
+            changes += edits.insert_after(
+                statement, f"{helper}({ast.unparse(patch.module)}, {', '.join(names)})"
+            )
+            names = []
+    listed = ", ".join(dict.fromkeys(f"`{patch.name}`" for patch in together))
+    return Fix(f"bind {listed} anew on each replica", (*support.edits, *changes))
+
+
+def _check_reaches_only(facts: Facts, patch: Patch) -> None:
+    """A replica can bind a function anew to itself and its parts, and to nothing else."""
+    if _is_restored(facts, patch):
+        return
+    for value in facts.values(patch.value):
+        is_own = isinstance(patch.value, ast.Attribute) and syntax.same(
+            patch.value.value, patch.module
+        )
+        require(
+            is_own or value.kind in (Kind.FUNCTION, Kind.METHOD),
+            f"`{brief(patch.value)}` is made out of dpfix's sight",
+        )
+        for node, kept in facts.kept(value):
+            is_ours = (
+                _mentions(node, patch.module)
+                or kept in facts.values(patch.module)
+                or kept.whole in facts.values(patch.module)
+            )
+            is_harmless = kept.kind is Kind.UNKNOWN or (
+                kept.kind is Kind.OBJECT and not kept.is_self
+            )
+            require(
+                (is_ours and kept.kind is not Kind.TENSOR) or is_harmless,
+                f"the replacement also keeps `{brief(node)}`",
             )
 
 
-def is_guarded(store: ast.Attribute) -> bool:
-    tests = " ".join(code(variables.sole_value(test)) for test in tree.conditions(store))
-    return "vars(" in tests or "__dict__" in tests
-
-
-def may_be_module(facts: Facts, node: ast.expr) -> bool:
-    if tree.last_name(node) in ("type", "__class__", "cls"):
-        return False
-    values = facts.values.of(node)
-    return has(values, Kind.MODULE) or any(v.kind is Kind.UNKNOWN and not v.ref for v in values)
-
-
-def keeps_instance(facts: Facts, patch: Patch) -> bool:
-    site, module, name, value = patch
-    is_bound = patches.bound_function(value, module) and tree.last_name(value) != "partial"
-    is_saved = isinstance(value, ast.Attribute) and value.attr == "forward"
-    if not (is_bound or is_saved or name == "forward" or isinstance(value, ast.Lambda)):
-        return False
-    if is_self(module) and not is_bound and not isinstance(site, ast.Call):
-        return False  # That is bound-method's.
-    return (
-        may_be_module(facts, module)
-        and bool(is_bound or patches.is_made_from(facts, value, module))
-        and not patches.is_removed_afterwards(site, name)
-        and not _is_patched_on_replica(facts, module)
+def _restore_by_deleting(facts: Facts, together: list[Patch]) -> Fix:
+    (patch,) = together
+    _check_is_simple(patch)
+    store, scope = patch.site, scope_of(patch.site)
+    saved = patches.saved_by(store) if isinstance(store, ast.Attribute) else None
+    require(saved, "it is saved in one place and restored in another")
+    assert saved
+    require(
+        _is_same_module(facts, saved, patch.module),
+        f"`{brief(patch.module)}` may be another module by then",
     )
-
-
-def _is_patched_on_replica(facts: Facts, module: ast.expr) -> bool:
-    """A hook, or a parent's `forward`, patches each replica for itself."""
-    reach = facts.reach
-    return not is_self(module) and reach.runs_nearby(module) and reach.is_replica(module)
-
-
-def is_run_by_forward(facts: Facts, patch: Patch, together: list[Patch]) -> bool:
-    """Whether it is `forward`, or is called by the new `forward`, the class or a parent."""
-    parts = [node for other in together for node in ast.walk(other.value)]
-    functions = [v.ref for n in parts if isinstance(n, ast.Name) for v in facts.values.of(n)]
-    texts = [code(other.value) for other in together] + [
-        f.text for f in functions if isinstance(f, Function)
+    require(not variables.visible("vars", store), "the file has its own `vars`")
+    removed = [
+        node
+        for each in facts.module.scopes_with("forward")
+        for node in patches.removals(each, "forward")
+        if not _is_our_undo(node)
     ]
-    has_forward = any(other.name == "forward" for other in together)
-    is_saved = tree.last_name(patch.value) == "forward"
-    if has_forward and (patch.name == "forward" or is_saved):
-        return True
-    if any(_is_named_forward(other) for other in together) and f".{patch.name}(" in "".join(texts):
-        return True
-    if classes := patches.known_classes(facts, patch.module):
-        return any(
-            facts.classes.is_module(cls) and facts.reach.is_read(facts.attribute(cls, patch.name))
-            for cls in classes
-        )
-    calls = filter(tree.call_of, facts.file.scope.attributes(patch.name))
-    return bool(patches.bound_function(patch.value, patch.module)) and (
-        _is_named_forward(patch)
-        or any(facts.reach.runs(call) and facts.reach.is_replica(call.value) for call in calls)
+    require(not removed, "other code removes `forward` from an instance")
+    saves = sorted(
+        {
+            s
+            for n in scope.index.attributes["forward"]
+            if syntax.is_store(n) and (s := patches.saved_by(n))
+        },
+        key=syntax.start,
     )
+    flag = "had_own_forward" + (f"_{saves.index(saved) + 1}" if len(saves) > 1 else "")
+    while any(flag in each.index.bindings or flag in each.index.loads for each in scope.walk()):
+        flag += "_"
+    module, statement = ast.unparse(patch.module), syntax.statement_of(store)
+    guard = op.Guard(flag, f'vars({module}).pop("forward", None)', edits.indentation(statement))
+    changes = [
+        *edits.insert_before(syntax.statement_of(saved), f'{flag} = "forward" in vars({module})'),
+        *edits.own_lines(statement),
+        edits.change(statement, guard),
+    ]
+    return Fix("restore `forward` without leaving it in the instance", tuple(changes))
 
 
-def _is_named_forward(patch: Patch) -> bool:
-    return patch.name.lstrip("_").startswith("forward")
+def _is_our_undo(node: ast.AST) -> bool:
+    """`pop("forward", None)` does not mind whether there is one."""
+    return isinstance(node, ast.Call) and syntax.last_name(node) == "pop" and len(node.args) == 2
 
 
-_CUES = matches_of(
-    r"ward(?:(?<=\.forward)[ \t]*(?:[=:,](?!=)|\n|#)|(?<=[\"']forward)[\"'])",
-    "MethodType",
-    r"__get__\(",
-    r"mbda(?<== lambda)",
-)
-RULE = Rule(__name__, __doc__, check_scope=check, cues=_CUES)
+def _is_same_module(facts: Facts, saved: ast.Attribute, module: ast.expr) -> bool:
+    """A plain variable that has not been assigned in between, and that is no wrapper's."""
+    then = saved.value
+    if not (isinstance(then, ast.Name) and isinstance(module, ast.Name)):
+        return False
+    found = variables.definitions(module)
+    is_stable = found == variables.definitions(then) and not any(
+        syntax.start(then) < syntax.start(b) for b in found
+    )
+    classes = [
+        v.ref
+        for each in facts.values(module)
+        for v in facts.given(each)
+        if isinstance(v.ref, Class)
+    ]
+    return is_stable and not any(facts.classes.method(cls, "__setattr__") for cls in classes)
+
+
+DELETE = Form("deleting it", _restore_by_deleting)
+REBIND = Form("binding it anew", _rebind)
+RULE = Rule(__name__, __doc__, check)

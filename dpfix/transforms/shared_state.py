@@ -43,84 +43,114 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from dpfix.analysis import torchlib, tree, variables
-from dpfix.analysis.attributes import Attribute
-from dpfix.analysis.contents import addition
-from dpfix.analysis.facts import Facts
-from dpfix.analysis.names import local_definitions
-from dpfix.analysis.scopes import Class, Function, Scope, code, file_of, own_name, scope_of
-from dpfix.analysis.value import Kind, Value, has
-from dpfix.transforms.rule import Hazard, Rule, matches_of
+from dpfix.analysis.model import library
+from dpfix.analysis.model.facts import Facts
+from dpfix.analysis.model.vocabulary import Attribute, How, Inside, Kind, Search, Use, Value
+from dpfix.analysis.project import syntax, variables
+from dpfix.analysis.project.scopes import Class, Function, own_name, scope_of, self_class
+from dpfix.transforms.rule import Hazard, Rule
 
 _REASON = "where the value should live instead is a design decision"
+_HOOKS = [each.last for each in library.SIGNATURES.values() if each.rest is How.HOOK]
 
 
-def check_cache(facts: Facts, attribute: Attribute) -> Iterator[Hazard]:
-    stores = [s for s in attribute.own_stores if has(facts.values.of(s), Kind.DICT, Kind.LIST)]
-    reads = facts.attribute(attribute.cls, attribute.name, quick=True).reads if stores else []
-    writes = [
-        a for read in reads for a in facts.contents.aliases(read) if is_shared_write(facts, a)
+def check(facts: Facts) -> Iterator[Hazard]:
+    for attribute in facts.assigned_attributes():
+        yield from _cache(facts, attribute)
+    for name in _HOOKS:
+        for node in (
+            n for s in facts.module.scopes_with(name) for n in s.index.attributes.get(name, [])
+        ):
+            call = syntax.call_of(node)
+            # A hook that the replica itself registers is bound to that replica.
+            if call and call.args and not facts.runs(call):
+                yield from (
+                    hazard for hook in facts.values(call.args[0]) for hazard in _hook(facts, hook)
+                )
+
+
+def _cache(facts: Facts, attribute: Attribute) -> Iterator[Hazard]:
+    stores = [
+        s
+        for s in facts.own_stores(attribute)
+        if any(v.kind in (Kind.DICT, Kind.LIST) for v in facts.values(s))
     ]
-    if not writes or any(map(facts.reach.runs, attribute.stores)):
-        return
-    if any(_uses_unmoved(facts, read) for read in facts.reach.reads(attribute)):
-        yield Hazard(
-            stores,
-            f"all replicas share `{attribute.name}`, and line {writes[0].lineno} stores a tensor "
-            "from one device in it that another then reads",
-            "put the device in the key, or keep the value in a local variable or a buffer",
-            _REASON,
-        )
+    reads = list(facts.reads(attribute, Search.NEAR)) if stores else []
+    writes = [
+        use.at
+        for read in reads
+        for use in facts.follow(read, carry=_inner)
+        if _is_shared_write(facts, use)
+    ]
+    if writes and not any(
+        facts.runs(a.node) for a in facts.accesses(attribute, Search.NEAR) if a.is_write
+    ):
+        if any(_is_used_unmoved(facts, read) for read in facts.replica_reads(attribute)):
+            yield Hazard(
+                stores,
+                f"all replicas share `{attribute.name}`, and line {syntax.start(writes[0])[0]} stores a "
+                "tensor from one device in it that another then reads",
+                "put the device in the key, or keep the value in a local variable or a buffer",
+                _REASON,
+            )
 
 
-def is_shared_write(facts: Facts, alias: ast.expr) -> bool:
-    added = addition(alias)
-    if not added or scope_of(alias).name == "__init__" or _is_keyed_by_device(alias):
-        return False
-    return facts.reach.runs_nearby(alias) and facts.devices.is_on_replica(added[0])
+def _inner(use: Use) -> list[ast.AST]:
+    """`cache[a][b] = value` fills the cache too."""
+    return [use.at] * (use.how is How.INDEX and isinstance(syntax.parent(use.at), ast.Subscript))
 
 
-def _is_keyed_by_device(container: ast.expr) -> bool:
-    outer, call = tree.parent(container), tree.method_call_on(container)
-    keys = []
-    while isinstance(outer, ast.Subscript):
-        keys.append(outer.slice)
-        outer = tree.parent(outer)
-    keys += call.args[:1] if call and tree.last_name(call) == "setdefault" else []
-    names = [tree.last_name(node) for key in keys for node in variables.sources(key)]
-    return any("device" in name or name == "get_ident" for name in names)
-
-
-def _uses_unmoved(facts: Facts, read: ast.expr) -> bool:
-    call = tree.call_taking(read)
-    is_joined = call and tree.last_name(call) in ("cat", "stack", "sum")
-    is_popped = tree.last_name(tree.method_call_on(read) or read) in ("pop", "setdefault")
-    elements = facts.ownership.taken_from(read)
-    if any(map(facts.flow.is_rebound_moved, elements)):
-        return False
-    return bool(is_joined or is_popped) or any(
-        not facts.devices.move_of(e)
-        for e in elements
-        if not tree.targets_of(e) and not _is_tested(e)
+def _added(use: Use) -> ast.AST | None:
+    """What a change puts in a container."""
+    at = use.at
+    if use.how is not How.MUTATE or use.name in ("pop", "remove", "delitem", "delslice"):
+        return None
+    return (
+        at.value
+        if isinstance(at, ast.AugAssign)
+        else next(reversed(at.args), None)
+        if isinstance(at, ast.Call)
+        else at
     )
 
 
-def _is_tested(node: ast.expr) -> bool:
-    return isinstance(tree.parent(node), ast.Compare)
+def _is_shared_write(facts: Facts, use: Use) -> bool:
+    added = _added(use)
+    if not added or scope_of(use.at).name == "__init__" or _is_keyed_by_device(use):
+        return False
+    return facts.runs_as_replica(use.at, Search.NEAR) and facts.is_on_replica(added)
 
 
-def check_hooks(facts: Facts, scope: Scope) -> Iterator[Hazard]:
-    cls = scope.owner
-    for call in scope.index.calls:
-        if not (tree.last_name(call) in torchlib.REGISTERS_HOOK and call.args):
-            continue
-        for write in (w for hook in facts.values.of(call.args[0]) for w in _writes(facts, hook)):
-            name = tree.last_name(write) or tree.string_of(write) or ""
-            if file_of(write) is facts.file and (
-                _is_global_read_back(facts, write)
-                if isinstance(write, ast.Name)
-                else cls and _is_read_back(facts, cls, name, write, call)
-            ):
+def _is_keyed_by_device(use: Use) -> bool:
+    keys = [
+        n.slice
+        for n in syntax.walk(use.at)
+        if (isinstance(n, ast.Subscript)
+        and syntax.is_inside(use.node, n))
+        or (isinstance(n, ast.Subscript)
+        and syntax.is_inside(n, use.node))
+    ]
+    keys += use.at.args[:1] if isinstance(use.at, ast.Call) and use.name == "setdefault" else []
+    names = [syntax.last_name(node) for key in keys for node in variables.sources(key)]
+    return any("device" in name or name == "get_ident" for name in names)
+
+
+def _is_used_unmoved(facts: Facts, read: ast.AST) -> bool:
+    uses = list(facts.follow(read, (Inside.ITEM,)))
+    is_rebound = any(
+        use.how is How.MOVE and any(syntax.same(t, use.node) for t in syntax.targets_of(use.at))
+        for use in uses
+    )
+    return not is_rebound and any(
+        use.how not in (How.MOVE, How.TRUTH, How.COMPARE, How.INSPECT, How.DISCARD, How.KEY)
+        for use in uses
+    )
+
+
+def _hook(facts: Facts, hook: Value) -> Iterator[Hazard]:
+    for function in _functions(facts, hook):
+        for write, name in _writes(facts, function) if function.module is facts.module else ():
+            if _is_read_back(facts, write, name):
                 yield Hazard(
                     [write],
                     f"this hook writes `{name}` on the original, or on an object that all share, "
@@ -130,49 +160,66 @@ def check_hooks(facts: Facts, scope: Scope) -> Iterator[Hazard]:
                 )
 
 
-def _writes(facts: Facts, hook: Value) -> list[ast.expr]:
-    """Where a hook fills a global, or sets or fills an attribute of the registering module."""
+def _functions(facts: Facts, hook: Value) -> list[Function]:
     if hook.dotted == "functools.partial" and isinstance(hook.node, ast.Call) and hook.node.args:
-        return [w for inner in facts.values.of(hook.node.args[0]) for w in _writes(facts, inner)]
-    body = hook.ref.node if isinstance(hook.ref, Function) else hook.node
-    if not isinstance(body, ast.Lambda | tree.Def):
-        return []
-    inner = body.body if isinstance(body.body, list) else [body.body]
-    found: list[ast.expr] = []
-    for node in (node for part in inner for node in tree.walk(part)):
-        if isinstance(node, ast.Attribute) and own_name(node):
-            is_set = tree.last_name(tree.attribute_on(node) or node) == "__setitem__"
-            if (tree.is_store(node) or addition(node) or is_set) and not _is_keyed_by_device(node):
-                found.append(node)
-        elif isinstance(node, ast.Name) and addition(node):
-            found += [] if local_definitions(node) or _is_keyed_by_device(node) else [node]
-        elif isinstance(node, ast.Call) and tree.last_name(node) == "setattr":
-            found += node.args[1:2] if code(node.args[0]) == "self" else []
-    return found
-
-
-def _is_global_read_back(facts: Facts, write: ast.Name) -> bool:
-    """Whether a replica reads the global, directly or through an attribute that it was put in."""
-    module = facts.file.scope
-    names = [n for n in module.loads(write.id) if not (local_definitions(n) or addition(n))]
-    kept = {t.attr for n in names for t in tree.targets_of(n) if isinstance(t, ast.Attribute)}
-    reads = [*names, *(node for name in sorted(kept) for node in module.attributes(name))]
-    return any(facts.reach.runs(read) and _uses_unmoved(facts, read) for read in reads)
-
-
-def _is_read_back(
-    facts: Facts, cls: Class, name: str, write: ast.expr, registration: ast.Call
-) -> bool:
-    reads = facts.reach.reads(facts.attribute(cls, name)) if name else []
-    if name and not facts.classes.is_module(cls):  # A hook object, which the model keeps.
-        reads = [
-            node
-            for node in facts.usage.outside(cls, name)
-            if tree.is_load(node) and facts.reach.runs(node)
+        return [
+            f
+            for inner in facts.values(hook.node.args[0])
+            if inner != hook
+            for f in _functions(facts, inner)
         ]
-    # A hook that the replica itself registers is bound to that replica.
-    return not facts.reach.runs(registration) and any(read is not write for read in reads)
+    function = (
+        facts.classes.method(hook.ref, "__call__") if isinstance(hook.ref, Class) else hook.ref
+    )
+    return [function] if isinstance(function, Function) else []
 
 
-_CUES = matches_of(r"ward_(?<=register_forward_)")
-RULE = Rule(__name__, __doc__, check_cache, check_hooks, _CUES, rewrites=False)
+def _writes(facts: Facts, hook: Function) -> Iterator[tuple[ast.expr, str]]:
+    """Where a hook fills a global, or sets or fills an attribute of whoever registered it."""
+    own = [node for nodes in hook.index.attributes.values() for node in nodes if own_name(node)]
+    names = [
+        n
+        for nodes in hook.index.loads.values()
+        for n in nodes
+        if any(not scope_of(b).outer for b in variables.definitions(n))
+    ]
+    for node in [*own, *names]:
+        use = facts.use_at(node) if syntax.is_load(node) else None
+        if use is None or (
+            (_added(use) or use.name == "__setitem__") and not _is_keyed_by_device(use)
+        ):
+            yield node, syntax.last_name(node)
+    for call in filter(None, map(syntax.call_of, hook.index.loads.get("setattr", []))):
+        if (
+            len(call.args) == 3
+            and self_class(call.args[0])
+            and (name := syntax.string_of(call.args[1]))
+        ):
+            yield call.args[1], name
+
+
+def _is_read_back(facts: Facts, write: ast.expr, name: str) -> bool:
+    if isinstance(write, ast.Name):  # A global, which may also have been put in an attribute.
+        names = [use for binding in variables.definitions(write) for use in variables.uses(binding)]
+        kept = [t.attr for n in names for t in syntax.targets_of(n) if isinstance(t, ast.Attribute)]
+        reads = [
+            *names,
+            *(
+                n
+                for k in kept
+                for s in facts.module.scopes_with(k)
+                for n in s.index.attributes.get(k, [])
+                if syntax.is_load(n)
+            ),
+        ]
+        return any(facts.runs(read) and _is_used_unmoved(facts, read) for read in reads)
+    cls = scope_of(write).owner
+    assert cls
+    reads = [
+        read for read in facts.reads(Attribute(cls, name)) if scope_of(read) is not scope_of(write)
+    ]
+    others = [read for read in reads if facts.is_module(cls) or scope_of(read).owner is not cls]
+    return any(map(facts.runs, others))
+
+
+RULE = Rule(__name__, __doc__, check, rewrites=False)

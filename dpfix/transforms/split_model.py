@@ -27,18 +27,21 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from dpfix.analysis import placement, tree, variables
-from dpfix.analysis.facts import Facts
-from dpfix.analysis.scopes import Class, Scope, code, scope_of
-from dpfix.transforms.rule import Hazard, Rule, matches_of
+from dpfix.analysis.model.facts import Facts
+from dpfix.analysis.project import syntax, variables
+from dpfix.analysis.project.scopes import Class, scope_of
+from dpfix.transforms.rule import Hazard, Rule
+
+_MOVES = ("parallelize", "deparallelize", "to", "cuda", "cpu")
 
 
-def check(facts: Facts, scope: Scope) -> Iterator[Hazard]:
-    for call in scope.index.calls[:]:
-        if tree.last_name(call) == "DataParallel" and tree.arguments(call):
-            model = tree.keyword(call, "module") or tree.arguments(call)[0]
-            is_torch = facts.names.dotted(call.func) == "torch.nn.DataParallel"
-            if is_torch and not _is_guarded(call) and (how := _how_split(facts, model)):
+def check(facts: Facts) -> Iterator[Hazard]:
+    for call in (
+        c for scope in facts.module.scopes_with("DataParallel") for c in scope.index.calls
+    ):
+        if facts.names.dotted(call.func) == "torch.nn.DataParallel" and syntax.arguments(call):
+            model = syntax.keyword(call, "module") or syntax.arguments(call)[0]
+            if not _is_guarded(call) and (how := _how_split(facts, model)):
                 yield Hazard(
                     [call],
                     f"`DataParallel` needs all weights on one device, but {how}",
@@ -48,49 +51,46 @@ def check(facts: Facts, scope: Scope) -> Iterator[Hazard]:
 
 
 def _is_guarded(call: ast.Call) -> bool:
-    tests = " ".join(code(test) for test in tree.conditions(call))
+    tests = " ".join(map(ast.unparse, syntax.conditions(call)))
     return any(word in tests for word in ("model_parallel", "is_parallel", "device_map"))
 
 
 def _how_split(facts: Facts, model: ast.expr) -> str | None:
-    if isinstance(model, ast.Call) and facts.devices.is_move(model):
+    if isinstance(model, ast.Call) and syntax.last_name(model) in _MOVES:
         return None
-    name = code(model)
-    scope = scope_of(model)
+    name = ast.unparse(model)
     earlier = [
         call
-        for method in ("parallelize", "deparallelize", "to", "cuda", "cpu")
-        for call in scope.calls(method)
-        if scope_of(call) is scope
-        and tree.start(call) < tree.start(model)
-        and not tree.exclude_each_other(call, model)
-        and isinstance(call.func, ast.Attribute)
-        and (code(call.func.value) + ".").startswith(name + ".")
+        for call in scope_of(model).index.calls
+        if syntax.last_name(call) in _MOVES
+        and syntax.start(call) < syntax.start(model)
+        and not syntax.exclude_each_other(call, model)
+        and ast.unparse(call.func).startswith(name + ".")
     ]
     gpus: set[str] = set()
-    for call in sorted(earlier, key=tree.start, reverse=True):
-        if tree.last_name(call) == "parallelize":
+    for call in sorted(earlier, key=syntax.start, reverse=True):
+        if syntax.last_name(call) == "parallelize":
             return f"line {call.lineno} spreads the model with `parallelize()`"
-        if code(call.func).rpartition(".")[0] == name:
+        if ast.unparse(call.func).rpartition(".")[0] == name:
             return None  # All of it was moved to one place.
-        if device := placement.device_argument(call):
-            gpus |= placement.gpu_indices(facts, device)
-    for value in facts.values.of(model):
-        made = value.node
-        spread = tree.keyword(made, "device_map") if isinstance(made, ast.Call) else None
+        if device := facts.device_argument(call):
+            gpus |= facts.gpus(device)
+    for value in facts.values(model):
+        spread = (
+            syntax.keyword(value.node, "device_map") if isinstance(value.node, ast.Call) else None
+        )
         if spread and _is_spread(variables.sole_value(spread)):
             return f"line {spread.lineno} spreads the model with `device_map`"
         if isinstance(value.ref, Class) and (init := facts.classes.method(value.ref, "__init__")):
-            gpus |= {d[5:] for d in placement.layer_devices(facts, init) if d.startswith("cuda:")}
-    return f"its children are on GPUs {', '.join(sorted(gpus))}" if len(gpus) > 1 else None
+            gpus |= {device for device in facts.layer_devices(init) if device.startswith("cuda:")}
+    numbers = ", ".join(sorted(gpu.removeprefix("cuda:") for gpu in gpus))
+    return f"its children are on GPUs {numbers}" if len(gpus) > 1 else None
 
 
 def _is_spread(device_map: ast.expr) -> bool:
     if isinstance(device_map, ast.Dict):
-        return len({code(value) for value in device_map.values}) > 1
-    return tree.string_of(device_map) in ("auto", "balanced", "balanced_low_0", "sequential")
+        return len({ast.unparse(value) for value in device_map.values}) > 1
+    return syntax.string_of(device_map) in ("auto", "balanced", "balanced_low_0", "sequential")
 
 
-RULE = Rule(
-    __name__, __doc__, check_scope=check, cues=matches_of(r"DataParallel\s*\("), rewrites=False
-)
+RULE = Rule(__name__, __doc__, check, rewrites=False)

@@ -8,13 +8,14 @@ NAMES = [f"net{n:02}.py" for n in range(20)]
 
 def in_worker_on(pattern, action):
     return f"""{EVERY_RUN_IS_LARGE}
-import os, signal, dpfix.core
-find = dpfix.core.find
-def sabotaged(corpus, path, *args, **kwargs):
-    if path.match({pattern!r}):
+import os, pathlib, signal
+from dpfix.transforms import driver
+find = driver.find
+def sabotaged(project, module, settings):
+    if pathlib.Path(module.file.path).match({pattern!r}):
         {action}
-    return find(corpus, path, *args, **kwargs)
-dpfix.core.find = sabotaged
+    return find(project, module, settings)
+driver.find = sabotaged
 """
 
 
@@ -59,7 +60,7 @@ def test_killed_worker_loses_only_its_file(zoo):
 
 def test_large_workers_are_replaced_without_losing_a_file(zoo):
     prelude = in_worker_on("*.py", "os.write(1, b'%d ' % os.getpid())")
-    prelude += "import dpfix.pool\ndpfix.pool.MEMORY_MB = dpfix.pool.GROWTH_MB = 0"
+    prelude += "import dpfix.workers\ndpfix.workers.MEMORY_MB = dpfix.workers.GROWTH_MB = 0"
     workers = zoo.run("apply", ".", "--jobs=2", prelude=prelude, status=0).out.split()
     assert len(set(workers)) == len(NAMES)
     assert_only_left(zoo, [])

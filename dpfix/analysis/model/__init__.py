@@ -1,0 +1,1 @@
+"""What PyTorch code does with its values. Rules ask through `facts.Facts`."""

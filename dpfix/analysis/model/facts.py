@@ -1,0 +1,170 @@
+"""The one interface through which rules question the analysis."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from functools import cached_property
+
+from dpfix.analysis.model import (
+    accesses,
+    anchors,
+    callees,
+    callers,
+    closures,
+    contents,
+    devices,
+    flow,
+    instances,
+    library,
+    meetings,
+    ownership,
+    placement,
+    reach,
+    replicas,
+    results,
+    spelling,
+    uses,
+    values,
+    visits,
+    weights,
+)
+from dpfix.analysis.model.accesses import assigned_names, own_accesses
+from dpfix.analysis.model.questions import Project, Questions
+from dpfix.analysis.model.vocabulary import Attribute, How, Path, Search, Use
+from dpfix.analysis.project import search, variables
+from dpfix.analysis.project.scopes import Class, Module
+from dpfix.analysis.solver import query
+from dpfix.settings import Settings
+
+
+class Facts(Questions):
+    """What is known while one file is examined. Each question is documented where it is defined.
+
+    These answers may guess, and serve detection. A rewrite asks `certain` the same questions, and
+    gets answers that cover every possibility in the project, if only with "unknown".
+    """
+
+    def __init__(
+        self, project: Project, module: Module, settings: Settings, *, is_certain: bool = False
+    ) -> None:
+        super().__init__(project, settings.entry | {"forward", "__call__"}, is_certain=is_certain)
+        self.module, self.settings = module, settings
+
+    @cached_property
+    def certain(self) -> Facts:
+        facts = Facts(self.project, self.module, self.settings, is_certain=True)
+        facts.guess = self
+        return facts
+
+    # What an expression gives
+    values = values.values
+    results = results.results
+    parts = contents.parts
+    leaves = contents.leaves
+    given = callers.given
+    patterns = spelling.patterns
+    is_module = instances.is_module
+    may_be = instances.may_be
+    is_likely = instances.is_likely
+
+    # Who touches an attribute, and what happens to a value
+    accesses = accesses.accesses
+    use_at = uses.classify
+    follow = flow.follow
+    deep_uses = visits.deep_uses
+    changes = contents.changes
+    strict_loads = visits.strict_loads
+    visited = visits.visited
+    visits = visits.visits
+
+    # Calls
+    signature_of = callees.signature_of
+    callees = callees.callees
+    calls = callers.calls
+    arguments = callers.arguments
+    class_mentions = callers.class_mentions
+
+    # What runs on a replica
+    is_entry = reach.is_entry
+    runs = reach.runs
+    runs_as_replica = reach.runs_as_replica
+    is_constructor = reach.is_constructor
+    is_replica = replicas.is_replica
+    is_managed = replicas.is_managed
+    tells_replication = replicas.tells_replication
+
+    # Layers, and who owns them
+    holdings = ownership.holdings
+    owner_of = ownership.owner_of
+    is_sometimes_loose = ownership.is_sometimes_loose
+    weights_of = weights.weights_of
+    kept = closures.kept
+    needs_replica = closures.needs_replica
+
+    # Where a tensor may be
+    places = devices.places
+    is_on_replica = devices.is_on_replica
+    ranks = devices.ranks
+    is_host_scalar = devices.is_host_scalar
+    shows_a_tensor = devices.shows_a_tensor
+    journey = meetings.journey
+    partners = meetings.partners
+    companions = meetings.companions
+    attributes_behind = meetings.attributes_behind
+
+    # Where a tensor must be; ask these of `certain`
+    device_of = anchors.device_of
+    is_tensor = anchors.is_tensor
+    requires_tensor = anchors.requires_tensor
+    goes_to_weights = anchors.goes_to_weights
+    may_be_scalar = anchors.may_be_scalar
+    name_beside = anchors.name_beside
+    simple_part = anchors.simple_part
+
+    # Devices that code names
+    device_argument = placement.device_argument
+    labels = placement.labels
+    gpus = placement.gpus
+    is_configured = placement.is_configured
+    moves_a_module = placement.moves_a_module
+    layer_devices = placement.layer_devices
+    is_split = placement.is_split
+
+    @query("attributes")
+    def assigned_attributes(self) -> Iterator[Attribute]:
+        """The attributes that the file's Modules assign."""
+        for cls in self.module.walk():
+            if isinstance(cls, Class) and (names := assigned_names(self.project, cls)):
+                yield from [Attribute(cls, name) for name in names] * self.is_module(cls)
+
+    @query("stores")
+    def own_stores(self, attribute: Attribute) -> Iterator[ast.Attribute]:
+        """Each `self.name = ...` in the class itself."""
+        for access in own_accesses(self.project, *attribute):
+            if access.how is How.ASSIGN and isinstance(access.node, ast.Attribute):
+                yield access.node
+
+    def final_stores(self, attribute: Attribute) -> list[ast.Attribute]:
+        """Those that no later one in the same method always replaces."""
+        return list(filter(variables.is_final, self.own_stores(attribute)))
+
+    def reads(self, attribute: Attribute, how_far: Search = Search.PROJECT) -> Iterator[ast.AST]:
+        return (access.node for access in self.accesses(attribute, how_far) if access.is_read)
+
+    def replica_reads(self, attribute: Attribute) -> Iterator[ast.AST]:
+        """The reads that happen on a replica: by the module itself, and by its parents."""
+        return replicas.reads(self, attribute)
+
+    def uses_of(self, attribute: Attribute, path: Path = ()) -> Iterator[Use]:
+        """Every access to an attribute, with a read replaced by what then happens to the value."""
+        for access in self.accesses(attribute, Search.PROJECT):
+            if access.how is None:
+                yield from self.follow(access.node, path)
+            elif not path:
+                yield Use(access.how, access.node, access.node)
+
+    @cached_property
+    def is_traced(self) -> bool:
+        """Whether the project traces a model, which freezes the device of any move."""
+        return any(search.calls_of(self.names, *library.TRACERS))

@@ -1,0 +1,49 @@
+"""Guesses from names. One may add a finding or a decline, and never allows a rewrite."""
+
+import re
+
+_SETTINGS = re.compile(r"_?(args|opts?|options|cfg|conf|config|hparams|settings|params)")
+_DEVICE = re.compile(r"(?i)device|(^|_)dev$|gpu")
+_HOST_SIDE = re.compile(r"(?i)offload|out|stor|cpu|host|cache|save")
+_MODEL = re.compile(r"(?i)(model|net|module|layer|block|backbone|coder|^m$|^mod$|^self$)")
+_PRETRAINED = re.compile(r"(?i)pretrained|^_?load|_load|^hub$|checkpoint|freeze|frozen|teacher")
+_NOT_A_STEP = re.compile(r"^_?(reset|generate|predict|infer|fit|load|save)|weights|parameters")
+_HIDDEN = re.compile(
+    r"(?i)\bhid(e|es|den from|ing)\b|(avoid|prevent|not|n't|never|without|out of).{0,30}"
+    r"(regist|sav|state.?dict|checkpoint|param|optimi|submodule|track|ModuleList|ModuleDict)"
+)
+
+
+def names_settings(name: str) -> bool:
+    return bool(_SETTINGS.fullmatch(name))
+
+
+def names_device(name: str) -> bool:
+    return bool(_DEVICE.search(name))
+
+
+def names_host_side(name: str) -> bool:
+    """A place to put results, apart from where the model runs."""
+    return bool(_HOST_SIDE.search(name))
+
+
+def names_model(name: str) -> bool:
+    return bool(_MODEL.search(name))
+
+
+def names_pretrained(name: str) -> bool:
+    return bool(_PRETRAINED.search(name))
+
+
+def may_be_a_step(method: str) -> bool:
+    """False for names that many classes use to set a model up, or to sit above its `forward`."""
+    return not _NOT_A_STEP.search(method)
+
+
+def names_module_class(dotted: str) -> bool:
+    return dotted.endswith("Module")
+
+
+def says_hidden(comment: str) -> bool:
+    """Whether a comment says that modules are left unregistered on purpose."""
+    return bool(_HIDDEN.search(comment))

@@ -1,0 +1,145 @@
+"""Which classes are Modules, and which expressions may give an instance of a class."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from dpfix.analysis.model import guesses, library
+from dpfix.analysis.model.callees import callees, is_plain
+from dpfix.analysis.model.questions import Project, Questions
+from dpfix.analysis.model.vocabulary import Kind, Value
+from dpfix.analysis.project import search, syntax
+from dpfix.analysis.project.classes import COMPUTED
+from dpfix.analysis.project.scopes import Class, function_of, own_name, scope_of, self_class
+from dpfix.analysis.solver import query
+
+_REGISTERS = ("add_module", "register_buffer", "register_parameter")
+
+
+def inherits_module(project: Project, cls: Class) -> bool:
+    return bool(_signs(project, cls))
+
+
+def is_surely_module(project: Project, cls: Class) -> bool:
+    return True in _signs(project, cls)
+
+
+@query("bases")
+def _signs(project: Project, cls: Class) -> Iterator[bool]:
+    """For each sign that a class is a Module, whether it is a strong one."""
+    bases = project.classes.outside_bases(cls)
+    if any(map(library.is_module_class, bases)):
+        yield True
+    elif bases and not any(base.startswith("torch.") for base in bases):
+        is_named_so = any(map(guesses.names_module_class, bases))
+        for member in project.classes.lineage(cls):
+            if any(
+                word in s.index.attributes for word in _REGISTERS for s in member.scopes_with(word)
+            ):
+                yield True
+            elif sum(_weak_signs(project, member, is_named_so)) >= 2:
+                yield is_named_so
+
+
+def _weak_signs(project: Project, cls: Class, is_named_so: bool) -> Iterator[bool]:
+    """Other frameworks have a `forward` too, and trainers use torch: it takes two signs."""
+    yield is_named_so
+    yield cls.method("forward") is not None
+    if is_named_so or cls.method("forward"):
+        calls = (call for scope in cls.walk() for call in scope.index.calls)
+        users = (
+            scope_of(n).owner for n in search.references(project.names, cls, cls.name, cls.module)
+        )
+        yield any(project.names.dotted(call.func).startswith("torch.") for call in calls) or any(
+            user and user is not cls and inherits_module(project, user) for user in users
+        )
+
+
+def is_module(q: Questions, cls: Class) -> bool:
+    """Whether instances are Modules. A mixin counts when a Module inherits from it."""
+    return inherits_module(q.project, cls) or bool(_module_subclass(q.project, cls))
+
+
+@query("mixins")
+def _module_subclass(project: Project, cls: Class) -> Iterator[Class]:
+    for subclass in project.classes.subclasses(cls, is_bounded=True):
+        if inherits_module(project, subclass):
+            yield subclass
+            return
+
+
+def instance_of(q: Questions, cls: Class, node: ast.AST) -> Value:
+    """A new instance, so of that very class."""
+    return Value(Kind.MODULE if inherits_module(q.project, cls) else Kind.OBJECT, node, cls)
+
+
+def is_instance(q: Questions, value: Value, cls: Class) -> bool:
+    """Whether a value evidently is an instance of a class, or of one that shares instances."""
+    if value.kind not in (Kind.MODULE, Kind.OBJECT, Kind.CLASS) or not isinstance(value.ref, Class):
+        return False
+    return are_related(q, value.ref, cls)
+
+
+def are_related(q: Questions, one: Class, other: Class) -> bool:
+    """Whether two classes can share an instance. A guess takes no two Modules to be combined."""
+    if one in q.classes.lineage(other) or other in q.classes.lineage(one):
+        return True
+    is_apart = not q.is_certain and inherits_module(q.project, one) == inherits_module(
+        q.project, other
+    )
+    return not is_apart and q.classes.are_related(one, other)
+
+
+def is_of_any_class(q: Questions, value: Value) -> bool:
+    """Whether nothing shows which class a value has, or it hands out another's attributes."""
+    if isinstance(value.ref, Class) and value.kind in (Kind.MODULE, Kind.OBJECT):
+        bases = q.classes.outside_bases(value.ref)
+        is_open = any(base == COMPUTED or base.startswith(".") for base in bases)
+        is_proxy = not value.is_self and q.classes.method(value.ref, "__getattr__")
+        return q.is_certain and (is_open or bool(is_proxy))
+    is_generic = value.ref in (None, "torch.nn.Module") or value.dotted.endswith("DataParallel")
+    return value.kind in (Kind.UNKNOWN, Kind.MODULE) and is_generic
+
+
+def candidates(q: Questions, node: ast.AST) -> list[Value]:
+    """What an expression may give, to tell whose attribute one is.
+
+    This decides which code a certain question reads, so it cannot be one itself. It takes the
+    guess, and adds "unknown" wherever that may have left something out.
+    """
+    found = []
+    for value in q.guess.values(node):
+        function = function_of(value.node) if value.is_argument else None
+        has_known_callers = function and (not function.is_method or function.name == "__init__")
+        found += (
+            q.guess.given(value) if has_known_callers and value.kind is Kind.UNKNOWN else [value]
+        )
+    is_doubtful = any(
+        (value.kind is Kind.TENSOR and isinstance(value.node, ast.Call))
+        or any(
+            own_name(call.func)
+            or not all(is_plain(c.function) for c in callees(q.guess, call) if c)
+            for call in value.via
+        )
+        for value in found
+    )
+    return found + [Value(Kind.UNKNOWN, node)] * (is_doubtful or not found)
+
+
+def may_be(q: Questions, receiver: ast.expr, cls: Class) -> bool:
+    """Whether an expression may give an instance. In doubt it may."""
+    if (own := self_class(receiver)) and are_related(q, own, cls):
+        return True
+    values = candidates(q, receiver) if q.is_certain else q.values(receiver)
+    return any(is_instance(q, value, cls) or is_of_any_class(q, value) for value in values)
+
+
+def is_likely(q: Questions, receiver: ast.expr, cls: Class) -> bool:
+    """Like `may_be`, but a value of unknown class counts only if it seems to be a module."""
+    is_named_so = guesses.names_model(syntax.last_name(receiver))
+    return any(
+        is_instance(q, value, cls)
+        or (is_of_any_class(q.guess, value) and (is_named_so or value.kind is Kind.MODULE))
+        for value in q.guess.values(receiver)
+    )

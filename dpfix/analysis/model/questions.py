@@ -1,0 +1,84 @@
+"""The questions that the parts of the analysis ask each other.
+
+They depend on each other in a circle: what a list holds depends on who appends to it, which
+depends on whom a call reaches, which depends on what a name holds. So each part is written against
+this class, and `Facts` binds them together.
+"""
+
+from __future__ import annotations
+
+import ast
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+
+from dpfix.analysis.model import library
+from dpfix.analysis.model.vocabulary import (
+    Access,
+    Attribute,
+    Callee,
+    Path,
+    Search,
+    Step,
+    Use,
+    Value,
+)
+from dpfix.analysis.project.classes import Classes
+from dpfix.analysis.project.names import Names
+from dpfix.analysis.project.scopes import Function
+from dpfix.analysis.project.texts import Texts
+from dpfix.analysis.solver import Remembering
+
+Carry = Callable[[Use], Iterable[ast.AST]]
+"""Gives the expressions that carry a value on from a use: a tensor's view, say."""
+
+
+class Project(Remembering):
+    """What does not depend on the file that is being examined, and is kept for a whole run."""
+
+    def __init__(self, texts: Texts) -> None:
+        super().__init__()
+        self.texts = texts
+        self.names = Names(texts, library.exists)
+        self.classes = Classes(self.names)
+
+
+class Questions(Remembering, ABC):
+    def __init__(self, project: Project, entries: frozenset[str], *, is_certain: bool) -> None:
+        super().__init__()
+        self.project, self.names, self.classes = project, project.names, project.classes
+        self.entries = entries
+        """The methods at which a replica starts to run."""
+        self.is_certain = is_certain
+        """Whether answers must cover every possibility, if only with "unknown", or may guess."""
+        self.guess: Questions = self
+        """The same questions, where a guess will do."""
+        self.search = Search.PROJECT if is_certain else Search.NEAR
+
+    @abstractmethod
+    def values(self, node: ast.AST, /) -> tuple[Value, ...]: ...
+
+    @abstractmethod
+    def parts(self, whole: Value, step: Step, /) -> tuple[Value, ...]: ...
+
+    @abstractmethod
+    def given(self, value: Value, /) -> tuple[Value, ...]: ...
+
+    @abstractmethod
+    def results(self, callee: Value, call: ast.Call, /) -> Iterable[Value]: ...
+
+    @abstractmethod
+    def accesses(self, attribute: Attribute, search: Search, /) -> Iterator[Access]: ...
+
+    @abstractmethod
+    def calls(
+        self, function: Function, search: Search, /
+    ) -> tuple[tuple[Use, Callee | None], ...]: ...
+
+    @abstractmethod
+    def follow(
+        self,
+        node: ast.AST,
+        path: Path = (),
+        calls: tuple[ast.Call, ...] = (),
+        carry: Carry | None = None,
+    ) -> Iterator[Use]: ...

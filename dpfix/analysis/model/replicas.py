@@ -1,0 +1,107 @@
+"""Which expressions give a replica, and which attributes are already taken care of."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from dpfix.analysis.model import callers, instances, ownership, reach
+from dpfix.analysis.model.ownership import Owner
+from dpfix.analysis.model.questions import Questions
+from dpfix.analysis.model.vocabulary import Attribute, How, Kind, Search, Value
+from dpfix.analysis.project import search, syntax
+from dpfix.analysis.project.scopes import Class, Function, function_of, scope_of
+from dpfix.analysis.solver import query
+
+HOOK = "_replicate_for_data_parallel"
+"""The method with which torch copies a module."""
+_FEW_FILES = 4
+
+
+def is_replica(q: Questions, node: ast.expr) -> bool:
+    """Whether an expression in code that runs on a replica gives it, or a child of it."""
+    return bool(_replicas(q, node))
+
+
+@query("replicas")
+def _replicas(q: Questions, node: ast.expr) -> Iterator[Value]:
+    for value in q.values(node):
+        root = value.whole or value
+        if value.kind not in (Kind.MODULE, Kind.UNKNOWN) or root.kind not in (
+            Kind.MODULE,
+            Kind.UNKNOWN,
+        ):
+            continue
+        function = function_of(root.node)
+        if root.is_self:
+            is_given = function is not None and (
+                function.name == "__init__" or reach.runs_as_replica(q, root.node)
+            )
+            yield from [value] * (
+                (is_given
+                and reach.runs_as_replica(q, node))
+                or (is_given and function is not scope_of(node))
+            )
+        elif isinstance(root.node, ast.arg) and function and function.name != "__init__":
+            is_first = function.inputs[:1] == [root.node]
+            passed = [a for a in callers.arguments(q, root.node) if a and reach.runs(q, a)]
+            is_handed = is_first and (root.node.arg == "self" or reach.is_hook(q, function))
+            yield from [value] * (is_handed or any(_replicas(q, argument) for argument in passed))
+        elif (cls := scope_of(node).owner) and value.kind is Kind.MODULE:
+            # A plain list of the module's own layers gives replicas as soon as it is fixed.
+            yield from [value] * (
+                not value.is_argument and ownership.owner_of(q, value, cls) is Owner.ITSELF
+            )
+
+
+def reads(q: Questions, attribute: Attribute) -> Iterator[ast.AST]:
+    """The reads of an attribute on a replica: by the module itself, and by its parents."""
+    for access in q.accesses(attribute, Search.PROJECT):
+        if access.is_read and access.receiver and _is_ours(q, access.receiver, attribute):
+            yield from [access.node] * reach.runs(q, access.node)
+
+
+def _is_ours(q: Questions, receiver: ast.expr, attribute: Attribute) -> bool:
+    """A child of unknown class counts only for a name that few have, and none registers."""
+    values = q.values(receiver)
+    if any(instances.is_instance(q, value, attribute.cls) for value in values):
+        return True
+    modules = q.project.texts.having(attribute.name)
+    if len(modules) > _FEW_FILES or not any(value.is_member for value in values):
+        return False
+    spelled = [
+        n
+        for s in search.scopes_with(modules, attribute.name)
+        for n in s.index.spelled.get(attribute.name, [])
+    ]
+    return not any(syntax.last_name(syntax.parent(node)) == "register_buffer" for node in spelled)
+
+
+def is_managed(q: Questions, attribute: Attribute) -> bool:
+    """Whether a descriptor decides what reading an attribute gives, or replication is told of it."""
+    cls, name = attribute
+    for access in q.accesses(attribute, Search.NEAR):
+        if access.how is How.DEFINE:
+            if any(_is_descriptor(q, value) for value in q.values(access.node)):
+                return True
+        elif access.is_write and scope_of(access.node).name == HOOK:
+            return True
+    decorators = [d for member in q.classes.lineage(cls) for d in member.node.decorator_list]
+    return any(tells_replication(q, decorator, cls.mangled(name)) for decorator in decorators)
+
+
+def _is_descriptor(q: Questions, value: Value) -> bool:
+    if isinstance(value.ref, Function):
+        return value.ref.is_property
+    if isinstance(value.ref, Class):
+        return value.kind is Kind.OBJECT and q.classes.method(value.ref, "__get__") is not None
+    return value.kind is Kind.UNKNOWN and isinstance(value.node, ast.Call)
+
+
+def tells_replication(q: Questions, call: ast.AST, name: str) -> bool:
+    """Whether a call hands an attribute's name to a function that hooks into replication."""
+    if not isinstance(call, ast.Call) or name not in map(syntax.string_of, call.args):
+        return False
+    functions = [found for found in q.names.resolve(call.func) if isinstance(found, Function)]
+    indexes = [scope.index for function in functions for scope in function.walk()]
+    return any(HOOK in index.attributes or HOOK in index.spelled for index in indexes)

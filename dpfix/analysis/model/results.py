@@ -1,0 +1,154 @@
+"""What a call returns."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterable, Iterator
+
+from dpfix.analysis.model import accesses, callees, instances, library, members, spelling
+from dpfix.analysis.model.library import Made, Signature
+from dpfix.analysis.model.questions import Questions
+from dpfix.analysis.model.vocabulary import CONTAINERS, TENSORS, Inside, Kind, Path, Value
+from dpfix.analysis.project import syntax, variables
+from dpfix.analysis.project.scopes import Class, Function
+
+_DEEPEST_CALLS = 4
+
+
+def results(q: Questions, callee: Value, call: ast.Call) -> Iterable[Value]:
+    """What calling one value gives at a call."""
+    if callee.is_none:
+        return []
+    if syntax.last_name(call) == "__get__" and call.args:
+        return [Value(Kind.FUNCTION, call, "types.MethodType")]
+    if callee.kind is Kind.CLASS and isinstance(callee.ref, Class):
+        if not (q.is_certain and q.classes.method(callee.ref, "__new__")):
+            return [instances.instance_of(q, callee.ref, call)]
+    elif callee.kind is Kind.CONSTANT:
+        return [Value(Kind.CONSTANT, call)]
+    elif isinstance(callee.ref, Function):
+        return _returned(q, callee, callee.ref, call)
+    elif callee.dotted == "functools.partial" and _is_made_by_call(callee):
+        wrapped = q.values(callee.node.args[0])  # type: ignore[attr-defined]
+        return [
+            v for each in wrapped if each.kind is Kind.CLASS for v in results(q, each, call)
+        ] or [Value(Kind.UNKNOWN, call)]
+    elif callee.kind not in (Kind.MODULE, Kind.OBJECT) and not _is_made_by_call(callee):
+        if signature := library.signature(callee.dotted, is_certain=q.is_certain):
+            return _from_library(q, signature, call)
+    return [Value(Kind.UNKNOWN, call)]
+
+
+def _is_made_by_call(value: Value) -> bool:
+    """As a partial object is, and the function `partial` is not."""
+    is_made = isinstance(value.node, ast.Call) and bool(value.node.args)
+    return is_made and value.dotted in ("functools.partial", "types.MethodType")
+
+
+def descend(q: Questions, values: Iterable[Value], path: Path) -> list[Value]:
+    found = list(values)
+    for step in path:
+        found = [part for whole in found for part in q.parts(whole, step)]
+    return found
+
+
+def _returned(q: Questions, value: Value, function: Function, call: ast.Call) -> Iterator[Value]:
+    callee = callees.callee_of(q, value)
+    if not callee or function.index.yields or isinstance(function.node, ast.AsyncFunctionDef):
+        yield Value(Kind.UNKNOWN, call)
+        return
+    passed = callee.bind(call)
+    found = [each for result in function.results for each in q.values(result)]
+    hint = getattr(function.node, "returns", None)
+    if (
+        hint
+        and not q.is_certain
+        and all(v.kind is Kind.UNKNOWN and not v.is_argument for v in found)
+    ):
+        found = members.annotated(q, hint, call) or found
+    for each in found:
+        if isinstance(each.node, ast.arg) and each.node in passed:
+            yield from descend(q, q.values(passed[each.node]), each.path)
+        elif each.node is function.receiver and isinstance(call.func, ast.Attribute):
+            yield from descend(q, q.values(call.func.value), each.path)
+        elif each.node is call or len(each.via) >= _DEEPEST_CALLS or call in each.via:
+            yield each
+        else:
+            yield each._replace(via=(call, *each.via))
+    if not function.results or (q.is_certain and _may_return_nothing(function)):
+        yield Value(Kind.UNKNOWN, call)
+
+
+def _may_return_nothing(function: Function) -> bool:
+    is_bare = any(statement.value is None for statement in function.index.returns)
+    return is_bare or variables.may_reach_end(function)
+
+
+def _from_library(q: Questions, signature: Signature, call: ast.Call) -> Iterator[Value]:
+    given = callees.operands(call, signature)
+    firsts = [v for v in q.values(given[0]) if not v.is_none] if given else []
+    if signature.name == "builtins.getattr" and len(given) > 1:
+        yield from (value for owner in firsts for value in _by_name(q, owner, call))
+        yield from (value for default in given[2:] for value in q.values(default))
+    elif signature.made is Made.ELEMENT:
+        for whole in firsts:
+            key = syntax.string_of(given[1]) if given[1:] and signature.last != "next" else None
+            is_keyed = whole.kind is Kind.DICT and signature.last != "next"
+            yield from q.parts(whole, key or (Inside.VALUE if is_keyed else Inside.ITEM))
+        defaults = given[1 if signature.last == "next" else 2 :]
+        yield from (value for default in defaults for value in q.values(default))
+        yield from [Value(Kind.UNKNOWN, call)] * (q.is_certain and signature.last == "get")
+    elif signature.gives is Kind.UNKNOWN and signature.made is Made.COPY:
+        for value in firsts:
+            is_named = value.kind in (Kind.MODULE, Kind.OBJECT)
+            yield Value(value.kind, call, value.ref if is_named else None)
+    elif signature.made is Made.FIRST or signature.name.startswith("Tensor."):
+        yield from (_from_method(q, signature, call, value) for value in firsts)
+    elif signature.gives is Kind.UNKNOWN and signature.name.startswith("torch."):
+        is_tensor = not q.is_certain or (signature.last == "where" and len(given) == 3)
+        yield Value(Kind.TENSOR if is_tensor else Kind.UNKNOWN, call)
+    else:
+        is_named = signature.gives not in (*TENSORS, *CONTAINERS, Kind.UNKNOWN)
+        yield Value(signature.gives, call, signature.name if is_named else None)
+
+
+def _from_method(q: Questions, signature: Signature, call: ast.Call, receiver: Value) -> Value:
+    """The result of a method, whose receiver may be of another type than its name suggests."""
+    is_unknown = receiver.kind is Kind.UNKNOWN
+    if signature.made is Made.FIRST:
+        is_told = is_unknown and signature.last in ("eval", "train", "weight_norm", "spectral_norm")
+        is_initialised = is_unknown and signature.name.startswith("torch.nn.init.")
+        if is_initialised or (is_told and not q.is_certain):
+            return receiver._replace(kind=signature.gives)
+        return receiver
+    if is_unknown and f"Module.{signature.last}" in library.SIGNATURES:
+        return receiver  # A module or a tensor.
+    if receiver.kind is Kind.MODULE:
+        return receiver
+    is_sure = receiver.kind in TENSORS or signature.gives is Kind.CONSTANT
+    gives = Kind.TENSOR if signature.gives is Kind.UNKNOWN and not q.is_certain else signature.gives
+    return Value(gives if is_sure or (is_unknown and not q.is_certain) else Kind.UNKNOWN, call)
+
+
+def _by_name(q: Questions, owner: Value, call: ast.Call) -> Iterator[Value]:
+    """`getattr(owner, name)`."""
+    key = call.args[1]
+    if owner.dotted == "torch.nn" and not q.is_certain:
+        yield Value(Kind.CLASS, call, f"torch.nn.{syntax.string_of(key) or 'Module'}")
+        return
+    names = [syntax.string_of(key)]
+    if names == [None] and isinstance(owner.ref, Class) and not q.is_certain:
+        known = [p for p in spelling.patterns(q, key) if p.replace(spelling.ANYTHING, "")]
+        names = [
+            name
+            for cls in (q.classes.lineage(owner.ref) if known else ())
+            for name in [*cls.index.bindings, *accesses.assigned_names(q.project, cls)]
+            if name and name != "forward" and not name.endswith("__")
+            if any(re.fullmatch(pattern, cls.mangled(name)) for pattern in known)
+        ]
+    is_static = owner.kind is Kind.UNKNOWN and owner.ref is not None
+    if not names or None in names or is_static:
+        yield Value(Kind.UNKNOWN, call, whole=None if is_static else members.whole_of(q, owner))
+    else:
+        yield from (v for name in names if name for v in members.member(q, owner, name, call))

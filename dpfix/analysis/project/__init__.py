@@ -1,0 +1,1 @@
+"""Files, scopes, names and classes: what any analysis of Python knows."""

@@ -1,0 +1,333 @@
+"""Modules, classes and functions, each with an index of what stands directly in it."""
+
+from __future__ import annotations
+
+import ast
+import os
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+from dpfix.analysis.project import syntax
+from dpfix.analysis.project.files import File
+from dpfix.analysis.project.syntax import Def
+
+_NO_NODES = {"ctx", "op", "ops", "id", "attr", "arg", "kind", "type_comment"}
+_FIELDS: dict[type, list[str]] = {}
+_OUTER_FIELDS = {
+    ast.FunctionDef: ["decorator_list"],
+    ast.AsyncFunctionDef: ["decorator_list"],
+    ast.ClassDef: ["keywords", "bases", "decorator_list"],
+    ast.Lambda: [],
+}
+_NAMED_IN = {ast.MatchAs: "name", ast.MatchStar: "name", ast.ExceptHandler: "name"}
+_NAMED_IN |= {ast.MatchMapping: "rest", ast.arg: "arg"}  # type: ignore[dict-item]
+_LONGEST_NAME = 80
+
+
+class Index:
+    def __init__(self, scope: Scope, owner: Any, fields: tuple[str, ...]) -> None:
+        """Index some fields of a node, and tell each node in them its parent, field and scope."""
+        self.loads: dict[str, list[ast.Name]] = defaultdict(list)
+        self.bindings: dict[str, list[ast.AST]] = defaultdict(list)
+        self.attributes: dict[str, list[ast.Attribute]] = defaultdict(list)
+        self.spelled: dict[str, list[ast.AST]] = defaultdict(list)
+        """The strings, imports and class patterns that spell a name."""
+        self.calls: list[ast.Call] = []
+        self.returns: list[ast.Return] = []
+        self.yields: list[ast.Yield | ast.YieldFrom] = []
+        self.inner: list[Scope] = []
+        self.declared: dict[str, ast.stmt] = {}
+        """The `global` or `nonlocal` statement of each name that has one."""
+        pending: list[Any] = []
+        _push(pending, scope, owner, fields[::-1])
+        while pending:
+            node = pending.pop()
+            kind = type(node)
+            if kind is ast.Name:
+                (self.loads if type(node.ctx) is ast.Load else self.bindings)[node.id].append(node)
+                continue
+            if kind is ast.Constant:
+                if type(node.value) is str and len(node.value) <= _LONGEST_NAME:
+                    for word in node.value.split("."):
+                        self.spelled[word].append(node)
+                continue
+            if kind is ast.Attribute:
+                self.attributes[node.attr].append(node)
+            elif kind is ast.Call:
+                self.calls.append(node)
+            else:
+                self._note(scope, node, kind)
+            if kind not in _FIELDS:
+                inner = [field for field in kind._fields[::-1] if field not in _NO_NODES]
+                _FIELDS[kind] = _OUTER_FIELDS.get(kind, inner)
+            _push(pending, scope, node, _FIELDS[kind])
+
+    def _note(self, scope: Scope, node: Any, kind: type) -> None:
+        if kind in _NAMED_IN:
+            self.bindings[getattr(node, _NAMED_IN[kind])].append(node)
+        elif kind in _OUTER_FIELDS:
+            node._opens = (Class if kind is ast.ClassDef else Function)(node, scope)
+            self.inner.append(node._opens)
+            self.bindings[node._opens.name].append(node)
+        elif kind is ast.Return:
+            self.returns.append(node)
+        elif kind is ast.alias:
+            self.bindings[name_of(node)].append(node)
+            self.spelled[node.name].append(node)
+        elif kind is ast.Yield or kind is ast.YieldFrom:
+            self.yields.append(node)
+        elif kind is ast.Global or kind is ast.Nonlocal:
+            self.declared.update(dict.fromkeys(node.names, node))
+        elif kind is ast.MatchClass:
+            for name in node.kwd_attrs:
+                self.spelled[name].append(node)
+
+
+def _push(pending: list[Any], scope: Scope, node: Any, fields: Any) -> None:
+    for field in fields:
+        inner = getattr(node, field, None)
+        for child in inner[::-1] if type(inner) is list else (inner,):
+            if isinstance(child, ast.AST):
+                child._parent, child._field, child._scope = node, field, scope  # type: ignore[attr-defined]
+                pending.append(child)
+
+
+def name_of(binding: Any) -> str:
+    if isinstance(binding, ast.alias):
+        return binding.asname or binding.name.partition(".")[0]
+    return str(getattr(binding, _NAMED_IN.get(type(binding), "id"), None) or binding.name)
+
+
+def scope_of(node: Any) -> Scope:
+    """The scope whose code holds a node. A comprehension is no scope here."""
+    return node._scope  # type: ignore[no-any-return]
+
+
+def scope_for(definition: Any) -> Scope:
+    """The scope that a `def`, `lambda` or `class` opens."""
+    return definition._opens  # type: ignore[no-any-return]
+
+
+def file_of(node: ast.AST) -> File:
+    return scope_of(node).file
+
+
+class Scope:
+    outer: Scope | None = None
+    name = ""
+
+    def __init__(self, file: File, node: Any) -> None:
+        self.file, self.node = file, node
+
+    @cached_property
+    def index(self) -> Index:
+        return Index(self, self.node, ("body",))
+
+    @property
+    def owner(self) -> Class | None:
+        """The class that this scope is, or is inside."""
+        return self.outer.owner if self.outer else None
+
+    @property
+    def module(self) -> Module:
+        assert self.outer
+        return self.outer.module
+
+    def walk(self) -> Iterator[Scope]:
+        """This scope and all in it."""
+        yield self
+        for inner in self.index.inner:
+            yield from inner.walk()
+
+
+class Module(Scope):
+    def __init__(self, file: File, *, is_lazy: bool) -> None:
+        self.file, self.is_lazy = file, is_lazy
+        self._scopes_with: dict[tuple[str, str], list[Scope]] = {}
+
+    @property
+    def module(self) -> Module:
+        return self
+
+    @cached_property
+    def index(self) -> Index:
+        if not hasattr(self, "node") and not self.is_lazy:
+            with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+                self.node = self.file.parse()
+        if not hasattr(self, "node"):
+            self.node = self.file.outline() or ast.Module([], [])
+        return Index(self, self.node, ("body",))
+
+    def parse_whole(self) -> None:
+        """For a file of which all is needed. Raises what `ast.parse` does."""
+        tree = self.file.parse()
+        if not hasattr(self, "node"):
+            self.node = tree
+
+    @cached_property
+    def _layout(self) -> tuple[list[Scope], list[Function], list[tuple[int, int]]]:
+        """The scopes outside any function, and the outermost functions with their extents."""
+        outside: list[Scope] = [self]
+        functions = []
+        for scope in outside:
+            for inner in scope.index.inner:
+                if isinstance(inner, Function) and isinstance(inner.node, Def):
+                    functions.append(inner)
+                else:
+                    outside.append(inner)
+        functions.sort(key=lambda function: function.node.lineno)
+        return outside, functions, [self.file.extent(function.node) for function in functions]
+
+    def scopes_with(self, word: str, also: str = "") -> list[Scope]:
+        """All scopes, less the functions whose text lacks a word. Those are not even parsed."""
+        if not self.is_lazy:
+            return list(self.walk())
+        if (word, also) not in self._scopes_with:
+            outside, functions, extents = self._layout
+            found: dict[Function, None] = {}
+            for at in self.file.occurrences(word):
+                i = bisect_right(extents, (at + 1,)) - 1
+                if i >= 0 and at < extents[i][1] and self.file.text.find(also, *extents[i]) >= 0:
+                    found[functions[i]] = None
+            self._scopes_with[word, also] = outside + [s for each in found for s in each.walk()]
+        return self._scopes_with[word, also]
+
+    def unseen(self, why: str = "") -> syntax.Unseen:
+        why = why or f"{os.path.basename(self.file.path)} mentions it, but cannot be read"
+        node = syntax.Unseen(lineno=1, col_offset=0, end_lineno=1, end_col_offset=0)
+        vars(node).update(_parent=ast.Module([], []), _field="body", _scope=self, why=why)
+        return node
+
+
+class Function(Scope):
+    """A `def` or a `lambda`."""
+
+    outer: Scope
+    node: Def | ast.Lambda
+
+    def __init__(self, node: Def | ast.Lambda, outer: Scope) -> None:
+        super().__init__(outer.file, node)
+        self.outer, self.name = outer, getattr(node, "name", "<lambda>")
+        self.decorators: list[ast.expr] = getattr(node, "decorator_list", [])
+        self._marks = {syntax.last_name(decorator) for decorator in self.decorators}
+
+    @cached_property
+    def index(self) -> Index:
+        if not (isinstance(self.node, ast.Lambda) or self.file.complete(self.node)):
+            self.node.body = [ast.Return(self.module.unseen(), **_place_of(self.node))]
+        return Index(self, self.node, ("args", "returns", "body"))
+
+    @property
+    def signature(self) -> ast.arguments:
+        _ = self.index  # A stub has no parameters until it is parsed.
+        return self.node.args
+
+    @property
+    def positional(self) -> list[ast.arg]:
+        return self.signature.posonlyargs + self.signature.args
+
+    def is_marked(self, *decorators: str) -> bool:
+        return not self._marks.isdisjoint(decorators)
+
+    @property
+    def is_method(self) -> bool:
+        return isinstance(self.outer, Class)
+
+    @cached_property
+    def receiver(self) -> ast.arg | None:
+        """The `self` parameter of an instance method."""
+        is_bound = self.is_method and not self.is_marked("staticmethod", "classmethod")
+        return self.positional[0] if is_bound and self.positional else None
+
+    @property
+    def inputs(self) -> list[ast.arg]:
+        """The parameters, but for `self`, `*args` and `**kwargs`."""
+        return self.positional[bool(self.receiver) :] + self.signature.kwonlyargs
+
+    @property
+    def is_property(self) -> bool:
+        return any(name.endswith("property") or name == "setter" for name in self._marks)
+
+    @property
+    def results(self) -> list[ast.expr]:
+        """The expressions that it returns."""
+        returns = self.index.returns
+        if isinstance(self.node, ast.Lambda):
+            return [self.node.body]
+        return [statement.value for statement in returns if statement.value]
+
+    def default(self, parameter: ast.arg) -> ast.expr | None:
+        args = self.signature
+        defaults = dict(zip(self.positional[::-1], args.defaults[::-1], strict=False))
+        by_keyword = dict(zip(args.kwonlyargs, args.kw_defaults, strict=True))
+        return defaults.get(parameter) or by_keyword.get(parameter)
+
+
+def _place_of(node: ast.AST) -> dict[str, Any]:
+    return {name: getattr(node, name) for name in node._attributes}
+
+
+class Class(Scope):
+    outer: Scope
+    node: ast.ClassDef
+
+    def __init__(self, node: ast.ClassDef, outer: Scope) -> None:
+        super().__init__(outer.file, node)
+        self.outer, self.name = outer, node.name
+
+    @property
+    def owner(self) -> Class:
+        return self
+
+    def method(self, name: str) -> Function | None:
+        definitions = [node for node in self.index.bindings.get(name, []) if isinstance(node, Def)]
+        methods = [scope for scope in map(scope_for, definitions) if isinstance(scope, Function)]
+        main = [m for m in methods if not m.is_marked("overload", "setter", "deleter")]
+        return main[-1] if main else None
+
+    def scopes_with(self, word: str) -> list[Scope]:
+        """Its own scopes, less the functions whose text lacks a word."""
+        found: list[Scope] = [self]
+        for inner in self.index.inner:
+            is_def = isinstance(inner.node, Def) and self.module.is_lazy
+            if not is_def or self.file.text.find(word, *self.file.extent(inner.node)) >= 0:
+                found += inner.walk()
+        return found
+
+    def mangled(self, name: str) -> str:
+        is_private = name.startswith("__") and not name.endswith("__")
+        return f"_{self.name.lstrip('_')}{name}" if is_private else name
+
+
+def function_of(node: ast.AST) -> Function | None:
+    scope = scope_of(node)
+    return scope if isinstance(scope, Function) else None
+
+
+def default_of(node: ast.AST) -> ast.expr | None:
+    """The default value, if the node is a function's parameter and has one."""
+    function = function_of(node)
+    return function.default(node) if function and isinstance(node, ast.arg) else None
+
+
+def self_class(node: ast.AST) -> Class | None:
+    """The class whose instance `self` or `super()` stands for."""
+    if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id == "super":
+        return scope_of(node).owner
+    if not isinstance(node, ast.Name):
+        return None
+    scope: Scope | None = scope_of(node)
+    while scope and node.id not in scope.index.bindings:
+        scope = scope.outer
+    if isinstance(scope, Function) and scope.receiver and scope.receiver.arg == node.id:
+        return scope.owner
+    return None
+
+
+def own_name(node: ast.AST) -> str | None:
+    """The `name` of `self.name`."""
+    return node.attr if isinstance(node, ast.Attribute) and self_class(node.value) else None

@@ -1,0 +1,89 @@
+"""Finds every mention of a name in a project. Text only says which code need not be parsed."""
+
+from __future__ import annotations
+
+import ast
+import os
+from collections.abc import Iterable, Iterator
+
+from dpfix.analysis.project import syntax
+from dpfix.analysis.project.names import Names
+from dpfix.analysis.project.scopes import Module, Scope, name_of
+
+MOST_FILES = 200
+"""A word in more files is sought only in the nearest, and `unseen` says so."""
+
+
+def scopes_with(modules: Iterable[Module], word: str, also: str = "") -> Iterator[Scope]:
+    return (scope for module in modules for scope in module.scopes_with(word, also))
+
+
+def nearest(names: Names, word: str, scope: Scope) -> list[Module]:
+    """The files that have a word, from a scope's own outwards, but at most `MOST_FILES`."""
+    home, modules = scope.module, names.texts.having(word)
+    if len(modules) > MOST_FILES:
+        folder, naming = os.path.dirname(home.file.path), set(names.texts.having(scope.name))
+        close = [m for m in modules if m in naming or os.path.dirname(m.file.path) == folder]
+        # The users of a base class may all know it by a subclass's name.
+        others = (m for m in modules if f"self.{word}" in m.file.text)
+        modules = [*close, *others] if scope in _bases_in(home) else close
+    return list(dict.fromkeys([home, *modules]))[:MOST_FILES]
+
+
+def _bases_in(module: Module) -> list[Scope]:
+    names = {syntax.last_name(b) for s in module.index.inner for b in getattr(s.node, "bases", ())}
+    return [scope for scope in module.index.inner if scope.name in names]
+
+
+def unseen(names: Names, word: str, home: Module) -> Iterator[syntax.Unseen]:
+    """A marker for whatever mentions a word, but cannot be read or is too much to read."""
+    modules = names.texts.having(word)
+    if len(modules) > MOST_FILES:
+        yield home.unseen(f"more than {MOST_FILES} files mention `{word}`, too many to check")
+        return
+    for module in modules:
+        if word in module.file.opaque or not module.file.is_readable:
+            yield module.unseen()
+
+
+def calls_of(names: Names, *dotted: str) -> Iterator[ast.expr]:
+    """Where the project names one of some outside functions."""
+    for name in dotted:
+        yield from references(names, name, name.rpartition(".")[2])
+
+
+def references(
+    names: Names,
+    target: Scope | str,
+    word: str,
+    within: Module | None = None,
+    also: str = "",
+    *,
+    is_bounded: bool = False,
+) -> Iterator[ast.expr]:
+    """The expressions that name something, under its own name or another, the nearest first.
+
+    `also` spares the functions whose text lacks a second word.
+    """
+    words = [word]
+    for spelling in words:
+        modules = [within] if within else names.texts.having(spelling)
+        if isinstance(target, Scope) and target.module in modules:
+            modules = list(dict.fromkeys([target.module, *modules]))
+        modules = modules[:MOST_FILES] if is_bounded else modules
+        for scope in scopes_with(modules, spelling, also):
+            index = scope.index
+            renamed = [n for n in index.spelled.get(spelling, []) if isinstance(n, ast.alias)]
+            others = [name_of(alias) for alias in renamed if alias.asname]
+            for node in [*index.loads.get(spelling, []), *index.attributes.get(spelling, [])]:
+                if target in names.resolve(node):
+                    yield node
+                    others += _assigned_names(node)
+            words += [other for other in dict.fromkeys(others) if other not in words]
+
+
+def _assigned_names(node: ast.AST) -> list[str]:
+    """The `Base` of `Base = Net`."""
+    while isinstance(syntax.parent(node), ast.IfExp | ast.BoolOp):
+        node = syntax.parent(node)
+    return [target.id for target in syntax.targets_of(node) if isinstance(target, ast.Name)]

@@ -1,0 +1,223 @@
+"""Questions about where a node stands in its syntax tree."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from typing import Any
+
+Def = ast.FunctionDef | ast.AsyncFunctionDef
+Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+Loop = ast.For | ast.AsyncFor | ast.While | Comprehension
+
+_OPENS_SCOPE = Def | ast.Lambda | ast.ClassDef | ast.Module
+_TOKENS = ast.expr_context | ast.operator | ast.unaryop | ast.boolop | ast.cmpop
+_ALWAYS_RUN = ("test", "iter", "finalbody", "subject", "items")
+
+
+class Unseen(ast.expr):
+    """Stands for code that mentions a name, but that a search could not read."""
+
+    _fields = ()
+    why: str
+
+
+def parent(node: Any) -> ast.AST:
+    """The node around this one. A scope's index records it, and the field that holds the node."""
+    return node._parent  # type: ignore[no-any-return]
+
+
+def field_of(node: Any) -> str:
+    return node._field  # type: ignore[no-any-return]
+
+
+def start(node: Any) -> tuple[int, int]:
+    return node.lineno, node.col_offset
+
+
+def end(node: Any) -> tuple[int, int]:
+    return node.end_lineno, node.end_col_offset
+
+
+def outward(node: ast.AST) -> Iterator[ast.AST]:
+    """The node and those around it, short of the function, class or module that holds it."""
+    while True:
+        yield node
+        node = parent(node)
+        if isinstance(node, _OPENS_SCOPE):
+            return
+
+
+def is_inside(node: ast.AST, outer: ast.AST) -> bool:
+    while node is not outer and not isinstance(node, ast.Module):
+        node = parent(node)
+    return node is outer
+
+
+def statement_of(node: ast.AST) -> ast.stmt:
+    while not isinstance(node, ast.stmt):
+        node = parent(node)
+    return node
+
+
+def branches(node: ast.AST) -> dict[ast.AST, str]:
+    """The conditions and loops that decide whether a node runs, each with the arm it is in."""
+    found = {}
+    for inner in outward(node):
+        outer, field = parent(inner), field_of(inner)
+        if isinstance(outer, ast.BoolOp):
+            if inner is not outer.values[0]:
+                found[inner] = field
+        elif isinstance(outer, ast.If | ast.IfExp | ast.match_case | ast.Assert | Loop):
+            if field not in _ALWAYS_RUN:
+                found[outer] = field
+        elif hasattr(outer, "handlers") and field not in _ALWAYS_RUN:
+            found[outer] = field
+    return found
+
+
+def runs_whenever(node: ast.AST, other: ast.AST) -> bool:
+    """Whether `node` is under no condition that `other`, in the same function, is not under."""
+    return branches(node).items() <= branches(other).items()
+
+
+def loops(node: ast.AST) -> set[ast.AST]:
+    return {outer for outer in branches(node) if isinstance(outer, Loop)}
+
+
+def exclude_each_other(one: ast.AST, other: ast.AST) -> bool:
+    arms = branches(other)
+    return loops(one).isdisjoint(arms) and any(
+        isinstance(outer, ast.If | ast.IfExp) and arms.get(outer, arm) != arm
+        for outer, arm in branches(one).items()
+    )
+
+
+def conditions(node: ast.AST) -> list[ast.expr]:
+    return [outer.test for outer in branches(node) if isinstance(outer, ast.If | ast.IfExp)]
+
+
+def alternatives(node: ast.expr) -> list[ast.expr]:
+    """The expressions whose value `a if c else b` or `a or b` may have."""
+    if isinstance(node, ast.IfExp):
+        return alternatives(node.body) + alternatives(node.orelse)
+    if isinstance(node, ast.BoolOp):
+        return [option for value in node.values for option in alternatives(value)]
+    return [node]
+
+
+def has_star(nodes: list[ast.expr]) -> bool:
+    return any(isinstance(node, ast.Starred) for node in nodes)
+
+
+def value_of(target: Any) -> ast.expr | None:
+    """The expression that is assigned to a target, also in `a, b = x, y`."""
+    outer = parent(target)
+    if isinstance(outer, ast.Assign | ast.AnnAssign | ast.NamedExpr):
+        return outer.value
+    if isinstance(outer, ast.Tuple | ast.List):
+        whole = value_of(outer)
+        if isinstance(whole, ast.Tuple | ast.List) and len(whole.elts) == len(outer.elts):
+            if not has_star(whole.elts + outer.elts):
+                return whole.elts[outer.elts.index(target)]
+    return None
+
+
+def targets_of(value: ast.AST) -> list[ast.expr]:
+    outer = parent(value)
+    if isinstance(outer, ast.Assign) and outer.value is value:
+        return outer.targets
+    if isinstance(outer, ast.AnnAssign | ast.NamedExpr) and outer.value is value:
+        return [outer.target]
+    return []
+
+
+def is_load(node: ast.AST) -> bool:
+    return isinstance(getattr(node, "ctx", None), ast.Load)
+
+
+def is_store(node: ast.AST) -> bool:
+    return isinstance(getattr(node, "ctx", None), ast.Store)
+
+
+def is_augmented(node: ast.AST) -> bool:
+    return isinstance(parent(node), ast.AugAssign) and field_of(node) == "target"
+
+
+def is_declaration(node: ast.AST) -> bool:
+    """The target of `x: int`, which binds nothing."""
+    outer = parent(node)
+    return isinstance(outer, ast.AnnAssign) and outer.value is None and outer.target is node
+
+
+def is_none(node: ast.AST | None) -> bool:
+    return isinstance(node, ast.Constant) and node.value is None
+
+
+def string_of(node: ast.AST | None) -> str | None:
+    return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None
+
+
+def last_name(node: ast.AST) -> str:
+    """The `c` of `a.b.c`, of `c` and of a call to either; otherwise empty."""
+    if isinstance(node, ast.Call):
+        node = node.func
+    if isinstance(node, ast.Attribute):
+        return node.attr
+    return node.id if isinstance(node, ast.Name) else ""
+
+
+def root_of(node: ast.expr) -> ast.expr:
+    """The `a` of `a.b[0].c`."""
+    while isinstance(node, ast.Attribute | ast.Subscript):
+        node = node.value
+    return node
+
+
+def attribute_on(node: ast.AST) -> ast.Attribute | None:
+    outer = parent(node)
+    return outer if isinstance(outer, ast.Attribute) else None
+
+
+def call_of(node: ast.AST) -> ast.Call | None:
+    """The call that calls this node."""
+    outer = parent(node)
+    return outer if isinstance(outer, ast.Call) and outer.func is node else None
+
+
+def call_taking(node: ast.AST) -> ast.Call | None:
+    """The call that has this node as an argument."""
+    outer = parent(node)
+    if isinstance(outer, ast.keyword):
+        outer = parent(outer)
+    return outer if isinstance(outer, ast.Call) and outer.func is not node else None
+
+
+def arguments(call: ast.Call) -> list[ast.expr]:
+    return call.args + [keyword.value for keyword in call.keywords]
+
+
+def keyword(call: ast.Call, name: str) -> ast.expr | None:
+    return next((keyword.value for keyword in call.keywords if keyword.arg == name), None)
+
+
+def is_spread(call: ast.Call) -> bool:
+    return has_star(call.args) or any(keyword.arg is None for keyword in call.keywords)
+
+
+def same(one: ast.AST, other: ast.AST) -> bool:
+    return ast.unparse(one) == ast.unparse(other)
+
+
+def walk(node: ast.AST) -> list[ast.AST]:
+    """A node and those in it, short of the functions and classes it defines, which are scopes."""
+    found = [node]
+    for outer in found:
+        if not isinstance(outer, _OPENS_SCOPE):
+            found += (n for n in ast.iter_child_nodes(outer) if not isinstance(n, _TOKENS))
+    return found
+
+
+def walk_body(function: Any) -> list[ast.AST]:
+    body = function.body if isinstance(function.body, list) else [function.body]
+    return [node for statement in body for node in walk(statement)]

@@ -1,0 +1,103 @@
+"""The files of a project, read on demand, and which of them have a word."""
+
+from __future__ import annotations
+
+import copy
+import os
+import string
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import cached_property
+
+from dpfix.analysis.project.files import File
+from dpfix.analysis.project.scopes import Module
+
+_SCANS_BEFORE_INDEXING = 12
+_IN_WORDS = (string.ascii_letters + string.digits + "_").encode()
+_ONLY_WORDS = bytes(byte if byte in _IN_WORDS else 32 for byte in range(256))
+
+
+class Texts:
+    def __init__(
+        self,
+        root: str,
+        list_paths: Callable[[], Iterable[str]],
+        read: Callable[[str], tuple[str, str]],
+        *,
+        is_lazy: bool = True,
+    ) -> None:
+        """`read` gives a file's Python, and whatever else it has. `is_lazy` spares parsing."""
+        self.root, self.is_lazy = root, is_lazy
+        self._list_paths, self._read = list_paths, read
+        self._modules: dict[str, Module] = {}
+        self._having: dict[str, list[str]] = {}
+        self._on_disk = self
+        self._replaced: dict[str, Module] = {}
+
+    @cached_property
+    def paths(self) -> list[str]:
+        return sorted(self._list_paths()) if self._on_disk is self else self._on_disk.paths
+
+    @cached_property
+    def by_stem(self) -> dict[str, list[str]]:
+        """The paths, by the last part of the name that each is imported under."""
+        found = defaultdict(list)
+        for path in self.paths:
+            stem = path.removesuffix(os.sep + "__init__.py").removesuffix(".py")
+            found[os.path.basename(stem)].append(path)
+        return found
+
+    def module(self, path: str) -> Module:
+        if path in self._replaced:
+            return self._replaced[path]
+        if path not in self._modules:
+            self._modules[path] = Module(File(path, *self._read(path)), is_lazy=self.is_lazy)
+        return self._modules[path]
+
+    def is_listed(self, path: str, text: str) -> bool:
+        """Whether the project has a file, with this text."""
+        at = bisect_left(self.paths, path)
+        return self.paths[at : at + 1] == [path] and self.module(path).file.text == text
+
+    def exists(self, path: str) -> bool:
+        return path in self._replaced or (bool(self.root) and os.path.isfile(path))
+
+    def replacing(self, path: str, text: str, opaque: str = "") -> Texts:
+        """A view in which one file has another text."""
+        view = copy.copy(self)
+        module = Module(File(path, text, opaque), is_lazy=self.is_lazy)
+        view._replaced = {**self._replaced, path: module}
+        return view
+
+    def having(self, word: str) -> list[Module]:
+        """The files whose text has a word, in the order of their paths."""
+        paths = self._on_disk._paths_having(word)
+        if self._replaced:
+            again = [path for path, module in self._replaced.items() if _has(module.file, word)]
+            paths = sorted({*paths}.difference(self._replaced).union(again))
+        return [self.module(path) for path in paths]
+
+    def _paths_having(self, word: str) -> list[str]:
+        if word not in self._having:
+            is_indexed = len(self._having) >= _SCANS_BEFORE_INDEXING or "words" in vars(self)
+            paths = (
+                self.words.get(word.encode(), []) if is_indexed and word.isascii() else self.paths
+            )
+            self._having[word] = [path for path in paths if _has(self.module(path).file, word)]
+        return self._having[word]
+
+    @cached_property
+    def words(self) -> dict[bytes, list[str]]:
+        """An index that narrows the scans. It changes no answer."""
+        found = defaultdict(list)
+        for path in self.paths:
+            file = self.module(path).file
+            data = f"{file.text} {file.opaque}".encode(errors="replace")
+            for word in set(data.translate(_ONLY_WORDS).split()):
+                found[word].append(path)
+        return found
+
+
+def _has(file: File, word: str) -> bool:
+    return file.has_word(word) or File(file.path, file.opaque).has_word(word)

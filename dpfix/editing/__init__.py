@@ -1,0 +1,1 @@
+"""Changing source: typed operations, where they apply, and the helpers that fixes add."""

@@ -1,0 +1,142 @@
+"""The imports and helpers that rewritten code relies on. It never imports dpfix."""
+
+from __future__ import annotations
+
+import ast
+import sys
+from functools import cache
+from pathlib import Path
+
+from dpfix.analysis.project import syntax, variables
+from dpfix.analysis.project.names import Names
+from dpfix.analysis.project.scopes import name_of, scope_of
+from dpfix.editing import edits
+from dpfix.editing import operations as op
+from dpfix.findings import Edit
+
+
+class NameTaken(Exception):
+    """The file uses a name that the new code needs for something else."""
+
+
+@cache
+def _helpers() -> tuple[dict[str, tuple[ast.FunctionDef, str]], dict[str, str]]:
+    """Each helper's tree and code, and the full name behind each name that they import."""
+    functions, imports = {}, {}
+    for path in sorted(Path(__file__).with_name("helpers").glob("*.py")):
+        text = path.read_text(encoding="utf-8")
+        for node in ast.parse(text).body:
+            if isinstance(node, ast.FunctionDef):
+                first = min(each.lineno for each in [node, *node.decorator_list])
+                functions[node.name] = (
+                    node,
+                    "\n".join(text.split("\n")[first - 1 : node.end_lineno]),
+                )
+            elif isinstance(node, ast.Import | ast.ImportFrom):
+                prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+                imports |= {alias.name: prefix + alias.name for alias in node.names}
+    return functions, imports
+
+
+class Support:
+    """Collects what the new code at one site needs at the top level of its file."""
+
+    def __init__(self, names: Names, site: ast.AST) -> None:
+        self._names, self._site, self._module = names, site, scope_of(site).module
+        self._top = edits.top_level(site)
+        self._added: set[str] = set()
+        self.edits: list[Edit] = []
+
+    def helper(self, name: str) -> str:
+        """Make sure that a helper, and all that it uses, is defined above the site."""
+        functions, imports = _helpers()
+        node, code = functions[name]
+        if name in self._added or self._has_helper(name, node):
+            return name
+        self._added.add(name)
+        insert = op.Insert(code, edits.indentation(self._top), (0, 2), True, self._is_typed())
+        self.edits.append(edits.insert_above(self._top, insert))
+        for used in _names_in(node, with_annotations=self._is_typed()):
+            if used in functions:
+                self.helper(used)
+            elif used in imports:
+                self._import(used, imports[used])
+        return name
+
+    def _has_helper(self, name: str, helper: ast.FunctionDef) -> bool:
+        found = [*variables.bindings(self._module, name), *variables.visible(name, self._site)]
+        for each in found:
+            if not isinstance(each, ast.FunctionDef) or _outline(each) != _outline(helper):
+                raise NameTaken(name)
+        return any(syntax.start(each) < syntax.start(self._top) for each in found)
+
+    def _is_typed(self) -> bool:
+        """Whether the functions around the site have annotations, so that a checker may want more."""
+        functions = [node for node in ast.walk(self._top) if isinstance(node, syntax.Def)]
+        return bool(functions) and all(function.returns for function in functions)
+
+    def spell(self, dotted: str) -> str:
+        """How the site can write a name such as `torch.nn.ModuleList`, with an import if need be."""
+        parts = dotted.split(".")
+        for length in range(len(parts), 0, -1):
+            for name in sorted(filter(None, self._module.index.bindings)):
+                found = variables.visible(name, self._site)
+                if found and self._is_imported(found, ".".join(parts[:length])):
+                    return ".".join([name, *parts[length:]])
+        name = parts[-2]  # `nn` or `torch`
+        if variables.visible(name, self._site):
+            raise NameTaken(name)
+        self._import(name, ".".join(parts[:-1]))
+        return ".".join(parts[-2:])
+
+    def _means(self, binding: ast.AST, dotted: str) -> bool:
+        spellings = (dotted, dotted.replace("typing.", "collections.abc."))
+        return any(self._names.bound(binding) == (each,) for each in spellings)
+
+    def _is_imported(self, bindings: list[ast.AST], dotted: str) -> bool:
+        """Whether a name is always this import by the time that the site's statement runs."""
+        return all(
+            isinstance(each, ast.alias) and self._means(each, dotted) for each in bindings
+        ) and any(
+            edits.top_level(each) is syntax.parent(each)
+            and syntax.start(edits.top_level(each)) < syntax.start(self._top)
+            for each in bindings
+        )
+
+    def _import(self, name: str, dotted: str) -> None:
+        found = variables.bindings(self._module, name)
+        if found and self._is_imported(found, dotted):
+            return
+        if not all(self._means(each, dotted) for each in found):
+            raise NameTaken(name)
+        package = dotted.rpartition(".")[0]
+        code = f"from {package} import {name}" if package else f"import {name}"
+        body = self._module.node.body
+        above = [s for s in body[: body.index(self._top)] if _is_import(s)]
+        torch_imports = [
+            s
+            for s in above
+            if any(str(r).startswith("torch") for a in s.names for r in self._names.bound(a))
+        ]  # type: ignore[attr-defined]
+        is_standard = dotted.partition(".")[0] in sys.stdlib_module_names
+        # Code before torch's own import may set the environment up for it.
+        before = (above if is_standard else torch_imports)[:1] or [self._top]
+        insert = op.Insert(code, op.Indentation("", ""), is_shared=True)
+        self.edits.insert(0, edits.insert_above(before[0], insert))
+
+
+def _is_import(statement: ast.stmt) -> bool:
+    is_future = isinstance(statement, ast.ImportFrom) and statement.module == "__future__"
+    return isinstance(statement, ast.Import | ast.ImportFrom) and not is_future
+
+
+def _outline(function: ast.FunctionDef) -> tuple[str | None, list[str]]:
+    """What tells a helper from a function of the user's with the same name."""
+    return ast.get_docstring(function), [parameter.arg for parameter in function.args.args]
+
+
+def _names_in(function: ast.FunctionDef, *, with_annotations: bool) -> list[str]:
+    hints = [getattr(n, f, None) for n in ast.walk(function) for f in ("annotation", "returns")]
+    skipped = set() if with_annotations else {n for hint in hints if hint for n in ast.walk(hint)}
+    names = [n for n in ast.walk(function) if isinstance(n, ast.Name) and n not in skipped]
+    return [name_of(name) for name in sorted(names, key=syntax.start)]

@@ -1,1 +1,0 @@
-"""Describing edits, and making them with libcst."""

@@ -1,0 +1,1 @@
+"""The parts of forms that several rules share."""

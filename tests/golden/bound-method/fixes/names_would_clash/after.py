@@ -1,0 +1,35 @@
+"""Two attributes differ by an underscore."""
+
+import torch
+import torch.nn as nn
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.fc = nn.Linear(4, 4)
+        self._op_name = "_a"
+        self.__op_name = "_b"
+
+    def op(self, x):
+        return getattr(self, self._op_name)(x)
+
+    def _op(self, x):
+        return getattr(self, self.__op_name)(x)
+
+    def _a(self, x):
+        return self.fc(x)
+
+    def _b(self, x):
+        return -self.fc(x) * 2
+
+    def forward(self, x):
+        return self.op(x) + self._op(x)
+
+
+def build():
+    return Net()
+
+
+def inputs():
+    return (torch.randn(4, 4),)

@@ -1,0 +1,24 @@
+"""The keys come from a default argument."""
+
+import torch
+import torch.nn as nn
+
+
+class Net(nn.Module):
+    def __init__(self, tasks=("seg", "depth")):
+        super().__init__()
+        self.hs = nn.ModuleDict({t: nn.Linear(4, 4) for t in tasks}.items())
+
+    def forward(self, x):
+        return {t: h(x) for t, h in self.hs.items()}
+
+
+def build():
+    return Net()
+
+
+def inputs():
+    return (torch.randn(4, 4),)
+
+
+ADDS_KEYS = True

@@ -1,0 +1,24 @@
+"""ModuleList has no reverse."""
+import torch
+from torch import nn
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layers = [nn.Linear(4, 4), nn.Linear(4, 4)]
+        self.layers.reverse()
+
+    def forward(self, x):
+        return self.layers[1](self.layers[0](x))
+
+
+def build():
+    return Net()
+
+
+def inputs():
+    return (torch.randn(4, 4),)
+
+
+ADDS_KEYS = True

@@ -1,0 +1,36 @@
+"""The first layer may be gone."""
+
+import torch
+import torch.nn as nn
+
+
+def _replica_parameters(module):
+    """Like `module.parameters()`, which is empty on a DataParallel replica."""
+    found = module.parameters()
+    if hasattr(module, "_former_parameters"):
+        own = (vars(m).get("_former_parameters", {}) for m in module.modules())
+        found = iter({id(p): p for ps in own for p in ps.values()}.values())
+    return found
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.e = nn.Linear(4, 4)
+        self.fc = nn.Linear(4, 4)
+
+    def drop(self):
+        delattr(self, "e")
+
+    def forward(self, x):
+        return self.fc(x).to(next(_replica_parameters(self)).dtype)
+
+
+def build():
+    m = Net()
+    m.drop()
+    return m
+
+
+def inputs():
+    return (torch.randn(4, 4),)

@@ -1,0 +1,35 @@
+"""A hook is handed the replica."""
+
+import torch
+import torch.nn as nn
+
+
+def _replica_parameters(module):
+    """Like `module.parameters()`, which is empty on a DataParallel replica."""
+    found = module.parameters()
+    if hasattr(module, "_former_parameters"):
+        own = (vars(m).get("_former_parameters", {}) for m in module.modules())
+        found = iter({id(p): p for ps in own for p in ps.values()}.values())
+    return found
+
+
+def cast(m, args):
+    return args[0].to(next(_replica_parameters(m)).dtype)
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.fc = nn.Linear(4, 4)
+        self.fc.register_forward_pre_hook(cast)
+
+    def forward(self, x):
+        return self.fc(x)
+
+
+def build():
+    return Net()
+
+
+def inputs():
+    return (torch.randn(4, 4),)

@@ -1,0 +1,30 @@
+"""The first child has no weight."""
+import torch
+from torch import nn
+
+
+def _replica_parameters(module):
+    """Like `module.parameters()`, which is empty on a DataParallel replica."""
+    found = module.parameters()
+    if hasattr(module, "_former_parameters"):
+        own = (vars(m).get("_former_parameters", {}) for m in module.modules())
+        found = iter({id(p): p for ps in own for p in ps.values()}.values())
+    return found
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.norm = nn.LayerNorm(4, elementwise_affine=False)
+        self.fc = nn.Linear(4, 4)
+
+    def forward(self, x):
+        return self.fc(self.norm(x.to(next(_replica_parameters(self)).dtype)))
+
+
+def build():
+    return Net()
+
+
+def inputs():
+    return (torch.randn(4, 4),)

@@ -1,0 +1,30 @@
+"""A module's own parameters come before its children's."""
+import torch
+from torch import nn
+
+
+def _replica_parameters(module):
+    """Like `module.parameters()`, which is empty on a DataParallel replica."""
+    found = module.parameters()
+    if hasattr(module, "_former_parameters"):
+        own = (vars(m).get("_former_parameters", {}) for m in module.modules())
+        found = iter({id(p): p for ps in own for p in ps.values()}.values())
+    return found
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.fc = nn.Linear(4, 4)
+        self.gain = nn.Parameter(torch.ones(4))
+
+    def forward(self, x):
+        return self.fc(x.to(list(_replica_parameters(self))[0].dtype)) * self.gain
+
+
+def build():
+    return Net()
+
+
+def inputs():
+    return (torch.randn(4, 4),)

@@ -1,0 +1,35 @@
+"""After dynamic quantisation a Linear's `weight` is a method."""
+
+import torch
+from torch import nn
+
+
+def _replica_parameters(module):
+    """Like `module.parameters()`, which is empty on a DataParallel replica."""
+    found = module.parameters()
+    if hasattr(module, "_former_parameters"):
+        own = (vars(m).get("_former_parameters", {}) for m in module.modules())
+        found = iter({id(p): p for ps in own for p in ps.values()}.values())
+    return found
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.fc = nn.Linear(4, 4)
+        self.norm = nn.LayerNorm(4)
+
+    def forward(self, x):
+        return self.norm(self.fc(x.to(next(_replica_parameters(self)).dtype)))
+
+
+def build():
+    return Net()
+
+
+def inputs():
+    return (torch.randn(4, 4),)
+
+
+def check(model):
+    return torch.ao.quantization.quantize_dynamic(model, {nn.Linear})(*inputs())

@@ -2,6 +2,7 @@
 
 import ast
 import io
+import itertools
 import tokenize
 
 _OPENING, _CLOSING = "([{", ")]}"
@@ -13,7 +14,7 @@ _BETWEEN_TOKENS = (
     tokenize.COMMENT,
 )
 _MISLEADING = (
-    "# no_grad torch.jit.trace(self) self.layers = nn.ModuleList([]) def forward(self): class A(B): "
+    "# no_grad torch.jit.trace(self) self.layers = nn.ModuleList([]) def f(self): class A(B): "
     "''' \" .eval() pretrained requires_grad = False __dict__ type(m) == device_map ("
 )
 
@@ -22,7 +23,7 @@ def _with_gaps(text, gap):
     """Put `gap(token, next token, depth in brackets)` after each token that may be followed so."""
     tokens = list(tokenize.generate_tokens(io.StringIO(text).readline))
     lines, depth, quoted, found = text.splitlines(keepends=True), 0, 0, []
-    for token, following in zip(tokens, tokens[1:], strict=False):
+    for token, following in itertools.pairwise(tokens):
         name = tokenize.tok_name[token.type]
         quoted += (name == "FSTRING_START") - (name == "FSTRING_END")
         if token.type == tokenize.OP:

@@ -159,7 +159,7 @@ def indented(code):
 
 
 def cases():
-    """Every pair of a hazard and a route, and of a hazard and an operation, with seeded partners."""
+    """Each hazard with every route and with every operation, and a seeded choice of the other."""
     rng = random.Random(0)
     for hazard in HAZARDS:
         pairs = [(route, rng.choice(OPERATIONS)) for route in ROUTES]

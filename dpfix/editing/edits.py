@@ -1,7 +1,5 @@
 """Places operations in a file: on an expression, beside a statement, or in a class."""
 
-from __future__ import annotations
-
 import ast
 
 from dpfix.analysis.project import syntax
@@ -21,7 +19,13 @@ def change(node: ast.AST, operation: Operation) -> Edit:
 
 
 def block_of(statement: ast.stmt) -> list[ast.stmt]:
-    return getattr(syntax.parent(statement), syntax.field_of(statement))  # type: ignore[no-any-return]
+    block: list[ast.stmt] = getattr(syntax.parent(statement), syntax.field_of(statement))
+    return block
+
+
+def following(statement: ast.stmt) -> ast.stmt | None:
+    block = block_of(statement)
+    return next(iter(block[block.index(statement) + 1 :]), None)
 
 
 def top_level(node: ast.AST) -> ast.stmt:
@@ -48,14 +52,11 @@ def _starts_line(statement: ast.stmt) -> bool:
 def _step(node: ast.AST) -> str:
     """One level of indentation, as the file writes it."""
     file, top = file_of(node), top_level(node)
-    bodies = (getattr(each, "body", None) for each in [top, *block_of(top)])
-    firsts = (body[0] for body in bodies if body)
-    margins = (
-        _margin(file, s.lineno)
-        for s in firsts
-        if file.span(s).start - file.line_start(s.lineno) == len(_margin(file, s.lineno))
-    )
-    return next(filter(None, margins), "    ")
+    for statement in [top, *block_of(top)]:
+        body = getattr(statement, "body", None)
+        if body and _starts_line(body[0]) and (margin := _margin(file, body[0].lineno)):
+            return margin
+    return "    "
 
 
 def indentation(statement: ast.stmt) -> op.Indentation:
@@ -72,12 +73,10 @@ def indentation(statement: ast.stmt) -> op.Indentation:
 
 def own_lines(statement: ast.stmt) -> list[Edit]:
     """Give each statement of a block a line of its own, if this one shares its line."""
-    block, file = block_of(statement), file_of(statement)
-    after = block[block.index(statement) + 1 :][:1]
-    if all(map(_starts_line, [statement, *after])):
+    if _starts_line(statement) and _starts_line(following(statement) or statement):
         return []
-    found = []
-    for each in (each for each in block if not _starts_line(each)):
+    file, found = file_of(statement), []
+    for each in (each for each in block_of(statement) if not _starts_line(each)):
         start = file.span(each).start
         gap = Span(len(file.text[:start].rstrip(" \t;\\\n")), start)
         found.append(Edit(gap, op.Space("\n" + indentation(each).current)))
@@ -92,12 +91,10 @@ def _at_line(file: File, line: int, operation: Operation) -> Edit:
 def insert_after(
     statement: ast.stmt, code: str, blank_lines: tuple[int, int] = (0, 0)
 ) -> list[Edit]:
-    file, insert = file_of(statement), op.Insert(code, indentation(statement), blank_lines)
-    block = block_of(statement)
-    following = block[block.index(statement) + 1 :][:1]
-    if following and not _starts_line(following[0]):
-        return insert_before(following[0], code)
-    return [*own_lines(statement), _at_line(file, _last_line(statement) + 1, insert)]
+    if (after := following(statement)) and not _starts_line(after):
+        return insert_before(after, code)
+    insert = op.Insert(code, indentation(statement), blank_lines)
+    return [*own_lines(statement), _at_line(file_of(statement), _last_line(statement) + 1, insert)]
 
 
 def _last_line(statement: ast.stmt) -> int:

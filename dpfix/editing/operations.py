@@ -66,15 +66,6 @@ class Indentation:
 
 
 @dataclass(frozen=True)
-class Guard(Operation):
-    """A statement runs only if a test holds, and another runs if not."""
-
-    test: str
-    otherwise: str
-    indentation: Indentation
-
-
-@dataclass(frozen=True)
 class ReplaceStatement(Operation):
     code: str
 

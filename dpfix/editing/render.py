@@ -3,11 +3,10 @@
 Nothing else is parsed, because libcst is slow and does not always give back the bytes it read.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import cast
 
 import libcst as cst
 
@@ -56,11 +55,12 @@ class _Restyle(cst.CSTTransformer):
 
     def on_leave(self, original_node: cst.CSTNodeT, updated_node: cst.CSTNodeT) -> cst.CSTNodeT:
         node: cst.CSTNode = updated_node
-        if self._has_single_quotes:
-            if isinstance(node, cst.SimpleString) and node.quote == '"' and "'" not in node.value:
-                node = node.with_changes(value=f"'{node.raw_value}'")
-            elif isinstance(node, cst.FormattedString):
-                node = node.with_changes(start="f'", end="'")
+        quote = "'" if self._has_single_quotes else '"'
+        if isinstance(node, cst.SimpleString) and len(node.quote) == 1 and not node.prefix:
+            if quote not in node.raw_value:
+                node = node.with_changes(value=f"{quote}{node.raw_value}{quote}")
+        elif isinstance(node, cst.FormattedString):
+            node = node.with_changes(start=f"f{quote}", end=quote)
         if not self._is_typed:
             if isinstance(node, cst.Param):
                 equal = _TIGHT if node.default else node.equal
@@ -69,7 +69,7 @@ class _Restyle(cst.CSTTransformer):
                 node = node.with_changes(returns=None)
             elif isinstance(node, cst.AnnAssign) and node.value:
                 node = cst.Assign([cst.AssignTarget(node.target)], node.value)
-        return node  # type: ignore[return-value]
+        return cast("cst.CSTNodeT", node)
 
 
 class _Comments(cst.CSTVisitor):
@@ -111,18 +111,12 @@ class _Renderer:
                     return lines.lstrip() + operation.indentation.current
                 return "\n" * above + lines + "\n" * below
             case op.Decorate():
-                given = [
-                    *(f'"{name}"' for name in operation.names),
-                    *filter(None, [operation.keyword]),
-                ]
-                call = self._new(f"{operation.function}({', '.join(given)})")
+                given = [f'"{name}"' for name in operation.names] + [operation.keyword]
+                call = self._new(f"{operation.function}({', '.join(filter(None, given))})")
                 return operation.indentation.current + _code(cst.Decorator(call))
-            case op.Guard():
-                return self._guarded(cst.parse_statement(code), operation)
             case op.ReplaceStatement():
-                kept = "".join(
-                    f"  {comment}" for comment in _Comments(cst.parse_statement(code)).found
-                )
+                comments = _Comments(cst.parse_statement(code)).found
+                kept = "".join(f"  {comment}" for comment in comments)
                 return self._lines(operation.code, op.Indentation("", "")).rstrip("\n") + kept
         old = _parsed(code)
         new = self._expression(old, operation)
@@ -133,19 +127,13 @@ class _Renderer:
 
     def _new(self, code: str) -> cst.BaseExpression:
         node = cst.parse_expression(code).visit(_Restyle(self._has_single_quotes))
-        return cst.ensure_type(node, cst.BaseExpression)  # type: ignore[type-abstract]
+        assert isinstance(node, cst.BaseExpression)
+        return node
 
     def _lines(self, code: str, indentation: op.Indentation, is_typed: bool = True) -> str:
         module = cst.parse_module(code + "\n").visit(_Restyle(self._has_single_quotes, is_typed))
         lines = module.with_changes(default_indent=indentation.step or " ").code.splitlines(True)
         return "".join(indentation.current + line if line.strip() else line for line in lines)
-
-    def _guarded(self, statement: cst.BaseStatement, guard: op.Guard) -> str:
-        outer, step = guard.indentation.current, guard.indentation.step
-        other = cst.parse_statement(self._lines(guard.otherwise, op.Indentation("", "")))
-        blocks = [cst.IndentedBlock([each], indent=outer + step) for each in (statement, other)]
-        choice = cst.If(self._new(guard.test), blocks[0])
-        return _code(choice) + outer + _code(cst.Else(blocks[1])).rstrip("\n")
 
     def _expression(self, node: cst.BaseExpression, operation: Operation) -> cst.BaseExpression:
         match operation, node:
@@ -153,11 +141,10 @@ class _Renderer:
                 return self._new(code)
             case op.Wrap(function), _:
                 is_bare = isinstance(node, cst.Tuple | cst.Yield) and not node.lpar
-                return cst.Call(
-                    self._new(function), [cst.Arg(_in_parentheses(node) if is_bare else node)]
-                )
-            case op.CallMethod(method, argument, test, is_bare), _:
-                given = [cst.Arg(self._new(argument))] if argument else []
+                argument = cst.Arg(_in_parentheses(node) if is_bare else node)
+                return cst.Call(self._new(function), [argument])
+            case op.CallMethod(method, code, test, is_bare), _:
+                given = [cst.Arg(self._new(code))] if code else []
                 call = cst.Call(cst.Attribute(_as_receiver(node), cst.Name(method)), given)
                 if not test:
                     return call

@@ -14,24 +14,30 @@ from dpfix.editing import edits
 from dpfix.editing import operations as op
 from dpfix.findings import Edit
 
+Helper = ast.FunctionDef | ast.ClassDef
+
 
 class NameTaken(Exception):
     """The file uses a name that the new code needs for something else."""
 
 
+def check_unbound(name: str, site: ast.AST) -> None:
+    """New code may use a builtin only where the file has no variable of that name."""
+    if variables.visible(name, site):
+        raise NameTaken(name)
+
+
 @cache
-def _helpers() -> tuple[dict[str, tuple[ast.FunctionDef, str]], dict[str, str]]:
+def _helpers() -> tuple[dict[str, tuple[Helper, str]], dict[str, str]]:
     """Each helper's tree and code, and the full name behind each name that they import."""
-    functions, imports = {}, {}
+    functions, imports = {}, dict[str, str]()
     for path in sorted(Path(__file__).with_name("helpers").glob("*.py")):
         text = path.read_text(encoding="utf-8")
         for node in ast.parse(text).body:
-            if isinstance(node, ast.FunctionDef):
-                first = min(each.lineno for each in [node, *node.decorator_list])
-                functions[node.name] = (
-                    node,
-                    "\n".join(text.split("\n")[first - 1 : node.end_lineno]),
-                )
+            if isinstance(node, Helper):
+                first, _ = min(map(syntax.start, [node, *node.decorator_list]))
+                lines = text.split("\n")[first - 1 : node.end_lineno]
+                functions[node.name] = node, "\n".join(lines)
             elif isinstance(node, ast.Import | ast.ImportFrom):
                 prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
                 imports |= {alias.name: prefix + alias.name for alias in node.names}
@@ -63,30 +69,27 @@ class Support:
                 self._import(used, imports[used])
         return name
 
-    def _has_helper(self, name: str, helper: ast.FunctionDef) -> bool:
+    def _has_helper(self, name: str, helper: Helper) -> bool:
         found = [*variables.bindings(self._module, name), *variables.visible(name, self._site)]
         for each in found:
-            if not isinstance(each, ast.FunctionDef) or _outline(each) != _outline(helper):
+            if not isinstance(each, Helper) or _outline(each) != _outline(helper):
                 raise NameTaken(name)
         return any(syntax.start(each) < syntax.start(self._top) for each in found)
 
     def _is_typed(self) -> bool:
-        """Whether the functions around the site have annotations, so that a checker may want more."""
+        """Whether the functions around the site have annotations, which a checker may insist on."""
         functions = [node for node in ast.walk(self._top) if isinstance(node, syntax.Def)]
         return bool(functions) and all(function.returns for function in functions)
 
     def spell(self, dotted: str) -> str:
-        """How the site can write a name such as `torch.nn.ModuleList`, with an import if need be."""
+        """How the site can write a name such as `torch.nn.ModuleList`. It may add an import."""
         parts = dotted.split(".")
         for length in range(len(parts), 0, -1):
-            for name in sorted(filter(None, self._module.index.bindings)):
-                found = variables.visible(name, self._site)
-                if found and self._is_imported(found, ".".join(parts[:length])):
+            for name in sorted(self._module.index.bindings):
+                if self._is_imported(variables.visible(name, self._site), ".".join(parts[:length])):
                     return ".".join([name, *parts[length:]])
-        name = parts[-2]  # `nn` or `torch`
-        if variables.visible(name, self._site):
-            raise NameTaken(name)
-        self._import(name, ".".join(parts[:-1]))
+        check_unbound(parts[-2], self._site)  # `nn` or `torch`
+        self._import(parts[-2], ".".join(parts[:-1]))
         return ".".join(parts[-2:])
 
     def _means(self, binding: ast.AST, dotted: str) -> bool:
@@ -95,17 +98,18 @@ class Support:
 
     def _is_imported(self, bindings: list[ast.AST], dotted: str) -> bool:
         """Whether a name is always this import by the time that the site's statement runs."""
-        return all(
-            isinstance(each, ast.alias) and self._means(each, dotted) for each in bindings
-        ) and any(
-            edits.top_level(each) is syntax.parent(each)
-            and syntax.start(edits.top_level(each)) < syntax.start(self._top)
-            for each in bindings
-        )
+        if not all(isinstance(each, ast.alias) and self._means(each, dotted) for each in bindings):
+            return False
+        imports = map(syntax.parent, bindings)
+        return any(edits.top_level(s) is s and syntax.is_before(s, self._top) for s in imports)
+
+    def _imports_torch(self, statement: ast.AST) -> bool:
+        aliases = ast.iter_child_nodes(statement)
+        return any(str(each).startswith("torch") for a in aliases for each in self._names.bound(a))
 
     def _import(self, name: str, dotted: str) -> None:
         found = variables.bindings(self._module, name)
-        if found and self._is_imported(found, dotted):
+        if self._is_imported(found, dotted):
             return
         if not all(self._means(each, dotted) for each in found):
             raise NameTaken(name)
@@ -113,11 +117,7 @@ class Support:
         code = f"from {package} import {name}" if package else f"import {name}"
         body = self._module.node.body
         above = [s for s in body[: body.index(self._top)] if _is_import(s)]
-        torch_imports = [
-            s
-            for s in above
-            if any(str(r).startswith("torch") for a in s.names for r in self._names.bound(a))
-        ]  # type: ignore[attr-defined]
+        torch_imports = [statement for statement in above if self._imports_torch(statement)]
         is_standard = dotted.partition(".")[0] in sys.stdlib_module_names
         # Code before torch's own import may set the environment up for it.
         before = (above if is_standard else torch_imports)[:1] or [self._top]
@@ -130,12 +130,13 @@ def _is_import(statement: ast.stmt) -> bool:
     return isinstance(statement, ast.Import | ast.ImportFrom) and not is_future
 
 
-def _outline(function: ast.FunctionDef) -> tuple[str | None, list[str]]:
+def _outline(function: Helper) -> tuple[str | None, list[str]]:
     """What tells a helper from a function of the user's with the same name."""
-    return ast.get_docstring(function), [parameter.arg for parameter in function.args.args]
+    parameters = function.args.args if isinstance(function, ast.FunctionDef) else []
+    return ast.get_docstring(function), [parameter.arg for parameter in parameters]
 
 
-def _names_in(function: ast.FunctionDef, *, with_annotations: bool) -> list[str]:
+def _names_in(function: Helper, *, with_annotations: bool) -> list[str]:
     hints = [getattr(n, f, None) for n in ast.walk(function) for f in ("annotation", "returns")]
     skipped = set() if with_annotations else {n for hint in hints if hint for n in ast.walk(hint)}
     names = [n for n in ast.walk(function) if isinstance(n, ast.Name) and n not in skipped]

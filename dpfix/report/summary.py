@@ -26,7 +26,7 @@ def print_summary(
         "These links were not followed. Name one on the command line to process it:": skipped_links,
         f"Rewriting these attributes {'adds' if mode == 'apply' else 'would add'} checkpoint keys. "
         "Older checkpoints need strict=False, and older optimiser states do not load:": adds_keys,
-        "These calls of load_state_dict are strict, so an older checkpoint would fail in them:": strict_loads,
+        "An older checkpoint would fail in these strict calls of load_state_dict:": strict_loads,
         "These files are marked as generated. Make the same change in their sources:": [
             o.target.name for o in outcomes if o.change and o.change.is_generated
         ],

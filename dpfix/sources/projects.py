@@ -15,7 +15,7 @@ def project_of(folder: str, given: Sequence[str] = ()) -> str:
 
     `given` are the folders on the command line, which are projects if nothing else says.
     """
-    above = []
+    above: list[str] = []
     for each in ancestors(folder):
         if os.path.basename(each) in NEVER_SOURCE:
             return above[-1] if above else each  # An installed package is a project of its own.

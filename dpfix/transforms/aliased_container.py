@@ -1,8 +1,8 @@
 """A plain container of modules or parameters that are also registered under other names.
 
 A replica gets its own children but shares the container, which still holds the originals.
-`nn.ModuleList` would save every weight twice and break strict loading, so dpfix adds a small
-descriptor to the file instead.
+`nn.ModuleList` would save every weight twice and break strict loading, so dpfix copies a
+helper into the file instead.
 
 Before:
 
@@ -20,9 +20,8 @@ class Net(nn.Module):
 After:
 
 ```python
+@_per_replica("bands")
 class Net(nn.Module):
-    bands = _ChildrenByName()
-
     def __init__(self):
         super().__init__()
         self.low, self.high = nn.Linear(4, 4), nn.Linear(4, 4)
@@ -32,15 +31,14 @@ class Net(nn.Module):
         return sum(band(x) for band in self.bands)
 ```
 
-On the original module the attribute is the same list as before, so checkpoint keys, old pickles
-and code that appends to it keep working. A replica looks each element up by the name it is
-registered under. Dicts, tuples, parameters and deeper layers get the longer `_MembersByName`.
-With `--registered-lists module-list` you get a plain `nn.ModuleList` where one fits, and new keys.
+The decorator only hooks into replication. On the original module the attribute is the same list as
+before, so checkpoint keys, old pickles and TorchScript keep working. A replica reads a copy of the
+list, tuple, set or dict that holds its own layers. With `--registered-lists module-list` you get a
+plain `nn.ModuleList` where one fits, and new keys.
 
-It declines when `forward` changes the container, or when some element may not be registered.
+It declines when a replica changes the container or its layers, when it only hands them to code out
+of sight, and when some element may not be registered, or is replaced later.
 """
-
-from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
@@ -48,46 +46,55 @@ from collections.abc import Iterator
 from dpfix.analysis.model.facts import Facts
 from dpfix.analysis.model.ownership import Owner
 from dpfix.analysis.model.vocabulary import How, Use
-from dpfix.analysis.model.weights import Weights
+from dpfix.analysis.project import syntax
 from dpfix.findings import Fix
-from dpfix.transforms.form import Form, require
+from dpfix.transforms.form import Form, require, where
 from dpfix.transforms.rule import Hazard, Rule
-from dpfix.transforms.shared import callables, per_replica
+from dpfix.transforms.shared import callables, loose_layers, per_replica
 from dpfix.transforms.shared.containers import Container, containers
 from dpfix.transforms.shared.module_list import MODULE_LIST
 
+_RUNS = (How.CALL, How.METHOD, How.OPERAND, How.REGISTER, How.COMPARE)
+
 
 def check(facts: Facts) -> Iterator[Hazard]:
+    wants_keys = facts.settings.registered_lists == "module-list"
     for container in containers(facts):
-        own = container.owned_by(Owner.ITSELF)
-        has_weights = any(facts.weights_of(layer) is not Weights.NONE for layer in own)
-        if has_weights and not container.owned_by(Owner.ANOTHER) and not container.loose(facts):
-            name = container.attribute.name
+        is_own = not container.owned_by(Owner.ANOTHER) and not container.loose(facts)
+        if is_own and any(map(facts.holds_tensors, container.owned_by(Owner.ITSELF))):
             yield Hazard(
                 [holding.store for holding in container.holdings],
-                f"`{name}` is a plain container of registered modules or parameters; "
-                "on a replica it still holds the originals on the first device",
+                f"`{container.attribute.name}` is a plain container of registered modules or "
+                "parameters; on a replica it still holds the originals on the first device",
                 "store their names, and fetch them with `getattr(self, name)` where they are used",
-                [MODULE_LIST] * (facts.settings.registered_lists == "module-list") + [PER_REPLICA],
+                [MODULE_LIST, PER_REPLICA] if wants_keys else [PER_REPLICA],
                 container,
             )
 
 
 def _build(facts: Facts, container: Container) -> Fix:
-    attribute = container.attribute
-    for layer in (layer for holding in container.holdings for layer in holding.layers):
+    attribute, holdings = container
+    for layer in (each.value for holding in holdings for each in holding.layers):
         require(
             not facts.is_sometimes_loose(layer),
             "some elements are registered only under a condition",
         )
-        is_slice = isinstance(getattr(layer.value.node, "slice", None), ast.Slice)
-        require(
-            not is_slice or layer.value.path,
-            "a slice of a container is a new module, which has no name",
-        )
-    stores = [holding.store for holding in container.holdings]
-    per_replica.check_is_copied(facts, [value for store in stores for value in facts.values(store)])
-    others = [other.value for holding in container.holdings for other in holding.others]
+        is_slice = isinstance(getattr(layer.node, "slice", None), ast.Slice) and not layer.path
+        require(not is_slice, "a slice of a container is a new module, which has no name")
+    known = {
+        given.node for layer in container.owned_by(Owner.ITSELF) for given in facts.given(layer)
+    }
+    for value, path in loose_layers.elements(facts, container):
+        if path and value.is_layer and value.node not in known and facts.holds_tensors(value):
+            is_own = facts.owner_of(value, attribute.cls) is Owner.ITSELF
+            require(is_own, f"{where(value.node)} adds a layer that is not registered")
+    for holding in holdings:
+        values = facts.values(holding.store)
+        per_replica.check_is_copied(facts, values)
+        added = [use.at for value in values for use in facts.changes(value)]
+        for node in [syntax.value_of(holding.store) or holding.store, *added]:
+            per_replica.check_stays_registered(facts, attribute.cls, node)
+    others = [other.value for holding in holdings for other in holding.others]
     bound = [value for value in others if callables.is_bound(facts, value)]
     require(
         not callables.kept_tensors(facts, bound),
@@ -105,9 +112,7 @@ def _uses(facts: Facts, container: Container) -> Iterator[Use]:
     reads = list(facts.replica_reads(container.attribute))
     uses = [use for read in reads for path in paths for use in facts.deep_uses(read, path)]
     # Where a replica only hands the layers on, that code may mean to reach the originals.
-    is_run = any(
-        use.how in (How.CALL, How.METHOD, How.OPERAND, How.REGISTER, How.COMPARE) for use in uses
-    )
+    is_run = any(use.how in _RUNS for use in uses)
     for use in uses:
         if use.how is How.VISIT:
             yield from facts.visited(use)

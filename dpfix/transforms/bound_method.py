@@ -31,8 +31,8 @@ class Net(nn.Module):
         self.fc = nn.Linear(4, 4)
         self._step_name = "_gated" if gated else "_plain"
 
-    def step(self, *args, **kwargs):
-        return getattr(self, self._step_name)(*args, **kwargs)
+    def step(self, x):
+        return getattr(self, self._step_name)(x)
 
     def _gated(self, x):
         return self.fc(x).sigmoid() * x
@@ -44,19 +44,14 @@ class Net(nn.Module):
         return self.step(x)
 ```
 
-A lambda, nested function, partial or child's method becomes a method, and the values that it
-captured are kept from construction. `self.forward = self.other` becomes a flag and a branch in
-`forward`, which TorchScript still compiles. So does any other method that is replaced; TorchScript,
-which ignored that replacement, then follows it. Dicts and lists of these, and attributes that hold
-a module on another branch, get the `_MembersByName` descriptor of `aliased-container`.
+`self.forward = self.other` becomes a flag and a branch in `forward`, which TorchScript still
+compiles. Both forms need every use of the attribute to be a call. Anything else, such as a lambda,
+a partial or a dict of methods, stays as it is, and `@_per_replica("step", convert=_rebind)` binds
+it anew on each replica. A plain tensor that it keeps is moved as in `plain-tensor`.
 
-It declines a closure made by a factory or in a loop, a callable whose captured names change later,
-and a `forward` that is inherited, has another signature than its replacement, or hides a
-subclass's. A callable that touches no tensor yet is rewritten where that is simple, and otherwise
-not reported.
+It declines a callable that keeps a layer which the module does not register or later replaces, and
+one behind a wrapper such as `torch.compile`. A callable that reaches no tensor is not reported.
 """
-
-from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
@@ -64,34 +59,25 @@ from collections.abc import Iterator
 from dpfix.analysis.model.facts import Facts
 from dpfix.analysis.model.ownership import Owner
 from dpfix.analysis.model.vocabulary import How, Kind, Search, Use, Value
-from dpfix.analysis.model.weights import Weights
 from dpfix.analysis.project import syntax
 from dpfix.findings import Fix
-from dpfix.transforms.form import Form, brief, require
+from dpfix.transforms.form import Form, require
 from dpfix.transforms.rule import Hazard, Rule
 from dpfix.transforms.shared import callables, patches, per_replica
+from dpfix.transforms.shared.containers import Container
 from dpfix.transforms.shared.dispatch import BRANCH, DISPATCH, Stored
 from dpfix.transforms.shared.moving import MOVE, Journey
 
 
 def check(facts: Facts) -> Iterator[Hazard]:
     for attribute in facts.assigned_attributes():
-        stores = [
-            store
-            for store in facts.final_stores(attribute)
-            if _bound(facts, store) or _wrapped(facts, store)
-        ]
-        stores = [
-            s for s in stores if not patches.is_temporary(s) and not facts.runs(s, Search.NEAR)
-        ]
+        stores = [store for store in facts.final_stores(attribute) if _is_hazard(facts, store)]
         if not stores or facts.is_managed(attribute):
             continue
-        holds_layers = any(
-            h.owned_by(Owner.ITSELF) for s in stores for h in facts.holdings(attribute, s)
-        )
-        if not holds_layers and (
-            attribute.name in facts.entries or any(facts.replica_reads(attribute))
-        ):
+        holdings = [holding for store in stores for holding in facts.holdings(attribute, store)]
+        if any(holding.owned_by(Owner.ITSELF) for holding in holdings):
+            continue  # That is for `aliased-container`.
+        if attribute.name in facts.entries or any(facts.replica_reads(attribute)):
             yield Hazard(
                 stores,
                 f"`{attribute.name}` stays bound to the original module, "
@@ -102,59 +88,42 @@ def check(facts: Facts) -> Iterator[Hazard]:
             )
 
 
+def _is_hazard(facts: Facts, store: ast.Attribute) -> bool:
+    is_bound = bool(_bound(facts, store)) or _is_wrapped(facts, store)
+    return is_bound and not patches.is_temporary(store) and not facts.runs(store, Search.NEAR)
+
+
 def _bound(facts: Facts, store: ast.Attribute) -> list[Value]:
     return [
         leaf for leaf, _ in facts.leaves(facts.values(store)) if callables.is_bound(facts, leaf)
     ]
 
 
-def _wrapped(facts: Facts, store: ast.Attribute) -> list[ast.Call]:
+def _is_wrapped(facts: Facts, store: ast.Attribute) -> bool:
     """A wrapper such as `torch.compile(self.step)` keeps the method that it is given."""
-    calls = [
-        v.node
-        for v in facts.values(store)
-        if v.kind is Kind.UNKNOWN and isinstance(v.node, ast.Call) and not v.path and not v.via
-    ]
-    found = [
-        call
-        for call in calls
-        if call.args
-        and not syntax.last_name(call)[:1].isupper()
-        and not any(facts.callees(call))
-        and any(
-            v.kind is Kind.METHOD and callables.is_bound(facts, v)
-            for v in facts.values(call.args[0])
-        )
-    ]
-    is_called = found and (
-        store.attr in facts.entries or any(use.how is How.CALL for use in facts.follow(store))
-    )
-    return found if is_called else []
+    for kind, call, _, path, via, _ in facts.values(store):
+        if kind is Kind.UNKNOWN and isinstance(call, ast.Call) and call.args and not (path or via):
+            is_foreign = not (syntax.last_name(call)[:1].isupper() or any(facts.callees(call)))
+            methods = [value for value in facts.values(call.args[0]) if value.kind is Kind.METHOD]
+            if is_foreign and any(callables.is_bound(facts, method) for method in methods):
+                is_called = any(use.how is How.CALL for use in facts.follow(store))
+                return is_called or store.attr in facts.entries
+    return False
 
 
 def _rebind(facts: Facts, stored: Stored) -> Fix:
     attribute, stores = stored
     for store in stores:
-        for call in _wrapped(facts, store):
-            require(False, f"`{brief(call)}` keeps the method out of dpfix's sight")
+        require(not _is_wrapped(facts, store), "a wrapper keeps the method out of dpfix's sight")
         per_replica.check_is_copied(facts, facts.values(store))
-        callables.check_can_rebind(facts, attribute, _bound(facts, store))
-        require(
-            not any(
-                h.owned_by(Owner.NOBODY)
-                and any(facts.weights_of(v) > Weights.NONE for v in h.owned_by(Owner.NOBODY))
-                for h in facts.holdings(attribute, store)
-            ),
-            "it also holds unregistered layers",
-        )
+        loose = Container(attribute, list(facts.holdings(attribute, store))).loose(facts)
+        require(not loose, "it also holds unregistered layers")
     bound = [each for store in stores for each in _bound(facts, store)]
-    uses = [
-        use
-        for node in callables.kept_tensors(facts, bound)
-        for use in facts.journey(node, is_fixed=True)
-    ]
+    callables.check_can_rebind(facts, attribute, bound)
+    tensors = callables.kept_tensors(facts, bound)
+    uses = [use for node in tensors for use in facts.journey(node, is_fixed=True)]
     moves = MOVE.plan(facts, Journey(attribute.name, uses, is_on_host=False)).edits if uses else ()
-    if not any(callables.keeps_module(facts, each) for each in bound):
+    if not callables.kept_modules(facts, bound):
         return Fix(f"move the tensors that `{attribute.name}` keeps where they are used", moves)
     edits = per_replica.decorate(facts, attribute, "_rebind")
     return Fix(f"bind `{attribute.name}` anew on each replica", (*edits, *moves))

@@ -1,7 +1,5 @@
 """Runs the rules on one file, and gives each hazard the first form that accounts for it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -45,9 +43,7 @@ def _judge(
             fix = _first_fix(facts, hazard)
             lines = [file.line_at(start) for (start, end), _ in fix.edits if start < end]
             is_marked = len(sites) < len(hazard.sites) or suppressions.covers(rule.name, *lines)
-            require(
-                not is_marked, "the fix would also change a line that is marked `dpfix: ignore`"
-            )
+            require(not is_marked, "the fix would also change a line marked `dpfix: ignore`")
     except Decline as decline:
         fix, reason = None, str(decline)
     for site in sites:

@@ -1,7 +1,5 @@
 """A form of a fix: the uses of a value that it keeps or adapts. Any other use rules it out."""
 
-from __future__ import annotations
-
 import ast
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping
@@ -9,15 +7,15 @@ from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
 
 from dpfix.analysis.model.facts import Facts
-from dpfix.analysis.model.vocabulary import How, Use
+from dpfix.analysis.model.vocabulary import Attribute, How, Pattern, Search, Use
 from dpfix.analysis.project import syntax
-from dpfix.analysis.project.scopes import file_of
+from dpfix.analysis.project.scopes import Class, file_of
 from dpfix.editing import edits
 from dpfix.findings import Edit, Fix, Operation
 
 Subject = TypeVar("Subject")
-Pattern = How | tuple[How, str]
-"""A kind of use, or one method, function or operator of that kind."""
+Found = TypeVar("Found")
+Adapter = Callable[[Facts, Subject, Use], Iterable[Edit]]
 
 
 class Decline(Exception):
@@ -29,6 +27,25 @@ def require(condition: object, reason: str) -> None:
         raise Decline(reason)
 
 
+def needed(value: Found | None, reason: str) -> Found:
+    """Like `require`, for something that is used afterwards."""
+    if not value:
+        raise Decline(reason)
+    return value
+
+
+def check_is_editable(facts: Facts, node: ast.AST) -> None:
+    require(file_of(node) is facts.module.file, f"{where(node)} would have to change too")
+    is_quoted = any(isinstance(outer, ast.JoinedStr) for outer in syntax.outward(node))
+    require(not is_quoted, f"{where(node)} would have to change inside an f-string")
+
+
+def unused_attribute(facts: Facts, cls: Class, name: str) -> str:
+    is_taken = any(facts.certain.accesses(Attribute(cls, name), Search.PROJECT))
+    require(not is_taken, f"the name `{name}` may be taken")
+    return name
+
+
 @dataclass(frozen=True)
 class Form(Generic[Subject]):
     name: str
@@ -37,9 +54,7 @@ class Form(Generic[Subject]):
     uses: Callable[[Facts, Subject], Iterable[Use]] = lambda facts, subject: ()
     """Everything that the change could affect, less what `build` itself rewrites."""
     keeps: Collection[Pattern] = ()
-    adapts: Mapping[Pattern, Callable[[Facts, Subject, Use], Iterable[Edit]]] = field(
-        default_factory=dict
-    )
+    adapts: Mapping[Pattern, Adapter[Subject]] = field(default_factory=dict)
 
     def plan(self, facts: Facts, subject: Subject) -> Fix:
         """The fix, if it accounts for every use. Raises `Decline` if not."""
@@ -69,9 +84,7 @@ def _reason(use: Use, name: str) -> str:
 
 def change(facts: Facts, node: ast.AST, operation: Operation) -> Edit:
     """An edit of an expression that this fix may touch."""
-    require(file_of(node) is facts.module.file, f"{where(node)} would have to change too")
-    is_quoted = any(isinstance(outer, ast.JoinedStr) for outer in syntax.outward(node))
-    require(not is_quoted, f"{where(node)} would have to change inside an f-string")
+    check_is_editable(facts, node)
     return edits.change(node, operation)
 
 

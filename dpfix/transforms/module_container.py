@@ -26,36 +26,38 @@ class Net(nn.Module):
         return sum(layer(x) for layer in self.layers)
 ```
 
-Nested containers, `ModuleDict`, `ParameterList` and `ParameterDict` are handled alike, and a read
-that needs a real list becomes `list(self.layers)`. The layers now train, follow `eval()` and
-`.to()`, and add checkpoint keys: load older checkpoints with `strict=False`.
+The layers now train, follow `eval()` and `.to()`, and add checkpoint keys: load older checkpoints
+with `strict=False`. A dict becomes a `ModuleDict`, nested containers are wrapped too, and a read
+that needs a real list becomes `list(self.layers)`.
 
-It declines when the module looks hidden on purpose (a lone `[model]`, frozen layers), when
-`apply` or a loop over `modules()` would wipe special weights or change what `forward` does, when
-an element may be no module or a key no valid name, and when a use cannot be adapted in this file.
-TorchScript cannot compile a `ParameterDict`, so a file that mentions `jit` does not get one.
+Where a registered container would not do, the plain one stays. A loop registers each element by
+name, and `@_per_replica` gives a replica its own elements (see `aliased-container`). That covers
+keys that are no names, functions among the layers, and parameters, since a `ParameterList` is
+empty on a replica in older PyTorch.
+
+It declines when the layers look hidden on purpose (a lone `[model]`, frozen layers, a comment that
+says so), when they are shared with other layers or trained by hand, when code that visits the
+model's parts would change or count them, and when dpfix cannot follow every use.
 """
 
-from __future__ import annotations
-
 import ast
-import re
 from collections.abc import Iterator
 
-from dpfix.analysis.model.accesses import assigned_names
 from dpfix.analysis.model.facts import Facts
 from dpfix.analysis.model.ownership import Owner
 from dpfix.analysis.model.vocabulary import How, Kind, Use, only
-from dpfix.analysis.project import syntax, variables
-from dpfix.analysis.project.scopes import Function, scope_of
+from dpfix.analysis.project import syntax
+from dpfix.analysis.project.scopes import function_of, in_init, in_same_scope
 from dpfix.editing import edits
-from dpfix.editing.support import Support
+from dpfix.editing.support import Support, check_unbound
 from dpfix.findings import Fix
-from dpfix.transforms.form import Form, brief, require
+from dpfix.transforms.form import Form, brief, require, unused_attribute
 from dpfix.transforms.rule import Hazard, Rule
 from dpfix.transforms.shared import callables, loose_layers, per_replica, registering
 from dpfix.transforms.shared.containers import Container, containers
 from dpfix.transforms.shared.module_list import MODULE_LIST
+
+_NAMES_CHECKED = 10
 
 
 def check(facts: Facts) -> Iterator[Hazard]:
@@ -79,86 +81,51 @@ def _last_statement(container: Container) -> ast.stmt:
 
 def _register_by_name(facts: Facts, container: Container) -> Fix:
     """The container stays what it is, and each element also gets a name of its own."""
-    attribute, store, last = (
-        container.attribute,
-        container.holdings[0].store,
-        _last_statement(container),
-    )
+    attribute, store = container.attribute, container.holdings[0].store
+    init, last = function_of(store), _last_statement(container)
+    assert init and init.receiver
     loose_layers.check(facts, container, before=last)
-    init = scope_of(store)
-    is_straight = init.name == "__init__" and not init.index.returns and not syntax.loops(store)
+    is_straight = in_init(store) and not init.index.returns and not syntax.loops(store)
     require(
         is_straight, "a registered container cannot stand for it, and no one place completes it"
     )
-    assert isinstance(init, Function) and init.receiver
     registering.check_is_ready(facts, last)
     found = loose_layers.elements(facts, container)
-    layers = [value for value, _ in found if value.kind is not Kind.FUNCTION]
     for value, path in found:
         is_function = value.kind is Kind.FUNCTION and not callables.is_bound(facts, value)
-        require(
-            is_function or value.kind in (Kind.MODULE, Kind.PARAMETER),
-            f"`{brief(value.node)}` may be no module",
-        )
+        require(is_function or value.is_layer, f"`{brief(value.node)}` may be no module")
         require(len(path) == 1, "it is nested in a way that registered containers cannot be")
-    require(
-        only(layers, Kind.MODULE) or only(layers, Kind.PARAMETER),
-        "it mixes parameters with modules",
-    )
-    wholes = [
-        given for value in facts.certain.values(store) for given in facts.certain.given(value)
-    ]
-    require(
-        only(wholes, Kind.DICT) or only(wholes, Kind.LIST, Kind.TUPLE),
-        "it may be no list, tuple or dict",
-    )
-
+    layers = [value for value, _ in found if value.is_layer]
+    is_module, wholes = only(layers, Kind.MODULE), facts.certain.origins(store)
+    require(is_module or only(layers, Kind.PARAMETER), "it mixes parameters with modules")
+    is_dict = only(wholes, Kind.DICT)
+    require(is_dict or only(wholes, Kind.LIST, Kind.TUPLE), "it may be no list, tuple or dict")
     me, prefix = init.receiver.arg, attribute.name.strip("_")
-    family = facts.classes.family(attribute.cls)
-    taken = [
-        name
-        for member in family
-        for name in [*assigned_names(facts.project, member), *member.index.bindings]
-    ]
-    require(
-        not any(re.fullmatch(rf"{prefix}_\d+", name or "") for name in taken),
-        f"names like `{prefix}_0` are taken",
-    )
-    index, item = (
-        _unused(name, init)
-        for name in ("index", "layer" if only(layers, Kind.MODULE) else "parameter")
-    )
-    require(
-        not variables.visible("enumerate", last),
-        "the file uses the name `enumerate` for something else",
-    )
-    support = Support(facts.names, store)
-    is_module = only(layers, Kind.MODULE)
-    body = f'{me}.{"add_module" if is_module else "register_parameter"}(f"{prefix}_{{{index}}}", {item})'
+    for place in range(_NAMES_CHECKED):
+        unused_attribute(facts, attribute.cls, f"{prefix}_{place}")
+    check_unbound("enumerate", last)
+
+    support, index = Support(facts.names, store), init.unused_name("index")
+    item = init.unused_name("layer" if is_module else "parameter")
+    method = "add_module" if is_module else "register_parameter"
+    body = f'{me}.{method}(f"{prefix}_{{{index}}}", {item})'
     if len(layers) < len(found):
         kind = support.spell("torch.nn.Module" if is_module else "torch.nn.Parameter")
         body = f"if isinstance({item}, {kind}):\n        {body}"
-    source = f"{me}.{attribute.name}" + ".values()" * only(wholes, Kind.DICT)
-    loop = edits.insert_after(last, f"for {index}, {item} in enumerate({source}):\n    {body}")
-    return loose_layers.finish(
-        facts, container, [*support.edits, *loop, *per_replica.decorate(facts, attribute)]
-    )
-
-
-def _unused(name: str, function: Function) -> str:
-    while any(name in s.index.bindings or name in s.index.loads for s in function.walk()):
-        name += "_"
-    return name
+    source = f"{me}.{attribute.name}.values()" if is_dict else f"{me}.{attribute.name}"
+    changes = edits.insert_after(last, f"for {index}, {item} in enumerate({source}):\n    {body}")
+    changes = [*support.edits, *changes, *per_replica.decorate(facts, attribute)]
+    return loose_layers.finish(facts, container, changes)
 
 
 def _later_uses(facts: Facts, container: Container) -> Iterator[Use]:
     """The uses of the container, less the changes that come before its elements are registered."""
     store, last, sure = container.holdings[0].store, _last_statement(container), facts.certain
-    made = [given for value in sure.values(store) for given in sure.given(value)]
+    made = sure.origins(store)
     shared = (use for value in made for use in sure.follow(value.node, value.path, value.via))
     for use in [*sure.uses_of(container.attribute), *shared]:
-        is_earlier = scope_of(use.at) is scope_of(store) and syntax.end(use.at) <= syntax.end(last)
-        is_in_maker = any(value.via and scope_of(use.at) is scope_of(value.node) for value in made)
+        is_earlier = in_same_scope(use.at, store) and syntax.end(use.at) <= syntax.end(last)
+        is_in_maker = any(value.via and in_same_scope(use.at, value.node) for value in made)
         if not (use.at is store or (use.how is How.MUTATE and (is_earlier or is_in_maker))):
             yield use
 

@@ -28,18 +28,16 @@ class Net(nn.Module):
 
 The parameter now trains and adds a checkpoint key: load older checkpoints with `strict=False`.
 
-It declines when other code assigns a plain tensor to the attribute, changes it in place, or
-would initialise or optimise it differently once it is registered.
+It declines when other code assigns a plain tensor to the attribute, changes it in place, hands it
+to code out of sight, or would initialise it differently once it is registered. A table with
+`requires_grad=False` gains no key: it is a `plain-tensor`.
 """
 
-from __future__ import annotations
-
-import ast
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from dpfix.analysis.model.facts import Facts
-from dpfix.analysis.model.library import Made
 from dpfix.analysis.model.vocabulary import Attribute, How, Kind, Search, Use
 from dpfix.analysis.project import syntax, variables
 from dpfix.editing import operations as op
@@ -48,6 +46,8 @@ from dpfix.transforms.form import Form, change, require
 from dpfix.transforms.rule import Hazard, Rule
 from dpfix.transforms.shared import registering
 from dpfix.transforms.shared.conversions import Conversion, conversions
+
+_WHOLE_TYPES = ("int", "uint", "long", "short", "bool", "byte")
 
 
 class Moved(NamedTuple):
@@ -71,62 +71,41 @@ def check(facts: Facts) -> Iterator[Hazard]:
 
 
 def _build(facts: Facts, moved: Moved) -> Fix:
-    registering.check_class(facts, moved.attribute.cls)
-    edits = []
+    cls, edits = moved.attribute.cls, []
+    registering.check_class(facts, cls)
     for store, calls, made, trains in moved.conversions:
         require(trains, "it may be a frozen table, which must not gain a checkpoint key")
-        is_chain = made is getattr(calls[-1].func, "value", None) and calls[
-            0
-        ] in syntax.alternatives(syntax.value_of(store) or store)
+        value = syntax.value_of(store) or store
+        is_chain = made is syntax.receiver_of(calls[-1]) and calls[0] in syntax.alternatives(value)
         require(is_chain, "the parameter is made in one place and converted in another")
-        require(
-            len(syntax.targets_of(syntax.value_of(store) or store)) <= 1,
-            "it is assigned to something else too",
-        )
-        require(made.args or syntax.keyword(made, "data"), "the parameter has no data to convert")
-        require(not syntax.is_spread(made), "the parameter's arguments are spread")
-        names = [
-            syntax.last_name(node)
-            for call in calls
-            for given in syntax.arguments(call)
-            for node in variables.sources(given)
-        ]
-        require(
-            not any(
-                name.lower().startswith(("int", "uint", "long", "short", "bool", "byte"))
-                for name in names
-            ),
-            "a parameter of whole numbers cannot require gradients",
-        )
+        require(len(syntax.targets_of(value)) <= 1, "it is assigned to something else too")
+        has_data = syntax.argument(made, 0, "data") and not syntax.is_spread(made)
+        require(has_data, "the parameter's data is not written out")
+        given = [n for call in calls for a in syntax.arguments(call) for n in variables.sources(a)]
+        is_whole = any(syntax.last_name(node).lower().startswith(_WHOLE_TYPES) for node in given)
+        require(not is_whole, "a parameter of whole numbers cannot require gradients")
         registering.check_is_ready(facts, store)
         edits.append(change(facts, calls[0], op.ConvertFirst(len(calls))))
-    registering.check_visits(facts, moved.attribute.cls, [Kind.PARAMETER])
-    return registering.announce(
-        facts, moved.attribute, "convert the data before making the parameter", edits
-    )
+    registering.check_visits(facts, cls, [Kind.PARAMETER])
+    summary = "convert the data before making the parameter"
+    return registering.announce(facts, moved.attribute, summary, edits)
 
 
 def _uses(facts: Facts, moved: Moved) -> Iterator[Use]:
-    sure, stores = facts.certain, [each.store for each in moved.conversions]
-    converted = [each.calls[0] for each in moved.conversions]
+    sure, converted = facts.certain, [(each.store, each.calls[0]) for each in moved.conversions]
     for access in sure.accesses(moved.attribute, Search.PROJECT):
         values = sure.values(access.value) if access.value else ()
-        is_parameter = all(
-            v.kind is Kind.PARAMETER or v.is_none or (v.node in converted and access.node in stores)
-            for v in values
-        )
+        others = [v for v in values if (access.node, v.node) not in converted and not v.is_none]
         if access.is_read:
-            yield from sure.follow(access.node, carry=lambda use: _views(sure, use))
-        elif not (access.is_write and is_parameter):
+            yield from sure.follow(access.node, carry=partial(_keeps_gradients, sure))
+        elif not (access.is_write and all(value.kind is Kind.PARAMETER for value in others)):
             yield Use(access.how or How.ESCAPE, access.node, access.node)
 
 
-def _views(facts: Facts, use: Use) -> list[ast.AST]:
+def _keeps_gradients(facts: Facts, use: Use) -> bool:
     """A view of a parameter cannot be changed in place either. Its `data` can."""
-    signature = facts.signature_of(use.at) if isinstance(use.at, ast.Call) else None
-    is_view = signature and signature.made is Made.VIEW and use.name != "detach"
-    is_part = use.how in (How.INDEX, How.SLICE) or (use.how is How.ATTRIBUTE and use.name == "T")
-    return [use.at] * bool(is_view or is_part)
+    is_view = facts.gives_a_view(use) or use.how is How.MOVE
+    return is_view and use.name not in ("detach", "data")
 
 
 CONVERT_FIRST = Form(

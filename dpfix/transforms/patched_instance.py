@@ -16,47 +16,48 @@ def headless(model):
 After:
 
 ```python
-class _HeadlessMethods:
-    \"\"\"The methods that `headless` gives to a module.\"\"\"
-
+def headless(model):
     def forward(self, x):
         return self.body(x)
 
-
-def headless(model):
-    _set_method(model, "forward", _HeadlessMethods.forward)
+    model.forward = types.MethodType(forward, model)
+    _rebind_on_replicas(model, "forward")
     return model
 ```
 
-The helper moves the instance to a new subclass of its own class, which keeps checkpoint keys and
-`isinstance`. The model can be pickled whole, unless a function captures a local variable and so
-has to stay nested.
+The helper hooks into the replication of that one instance, and binds the method anew to each
+replica. The original keeps its class and its patch.
 
 After `old = m.forward; ...; m.forward = old`, a bound method stays behind in the instance. dpfix
-notes whether the instance had its own `forward`, and if it had none, restores by `del`.
+notes whether the instance had its own `forward`, and if it had none, deletes it afterwards.
 
-It declines a replacement that closes over the module or its old `forward` or looks at its class, a
-patch that other code removes again, a patch on an `nn.Sequential`, whose slices would get it too,
-and any patch where code tests `type(m)` exactly.
+It declines a replacement that is made out of its sight, or that keeps tensors or layers other than
+the module's own.
 """
-
-from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from dpfix.analysis.model.facts import Facts
-from dpfix.analysis.model.vocabulary import Attribute, Kind, Search, has
+from dpfix.analysis.model.vocabulary import (
+    TENSORS,
+    Attribute,
+    Kind,
+    Search,
+    Value,
+    classes_of,
+    functions_of,
+    has,
+)
 from dpfix.analysis.project import syntax, variables
-from dpfix.analysis.project.scopes import Class, Function, Scope, scope_of, self_class
+from dpfix.analysis.project.scopes import Function, Scope, scope_of, self_class
 from dpfix.editing import edits
-from dpfix.editing import operations as op
-from dpfix.editing.support import Support
+from dpfix.editing.support import Support, check_unbound
 from dpfix.findings import Fix
-from dpfix.transforms.form import Form, brief, require, where
+from dpfix.transforms.form import Form, brief, needed, require, where
 from dpfix.transforms.rule import Hazard, Rule
-from dpfix.transforms.shared import patches, per_replica
+from dpfix.transforms.shared import patches
 
 
 class Patch(NamedTuple):
@@ -70,10 +71,10 @@ class Patch(NamedTuple):
 
 def check(facts: Facts) -> Iterator[Hazard]:
     for scope in facts.module.walk():
-        lasting = []
+        by_module: dict[str, list[Patch]] = {}
         for patch in _patches(facts, scope):
             if patch.name == "forward" and _is_restored(facts, patch):
-                if _is_lasting(facts, patch) and not _is_guarded(patch):
+                if _is_lasting(facts, patch) and not _is_guarded(patch.site):
                     yield Hazard(
                         [patch.site],
                         "putting the saved `forward` back leaves it in the instance, bound to the "
@@ -83,14 +84,13 @@ def check(facts: Facts) -> Iterator[Hazard]:
                         [patch],
                     )
             elif _keeps_instance(facts, patch) and _is_lasting(facts, patch):
-                lasting.append(patch)
-        for module in dict.fromkeys(ast.unparse(patch.module) for patch in lasting):
-            together = [patch for patch in lasting if ast.unparse(patch.module) == module]
+                by_module.setdefault(ast.unparse(patch.module), []).append(patch)
+        for together in by_module.values():
             if used := [patch for patch in together if _is_run_by_forward(facts, patch, together)]:
                 yield Hazard(
                     [patch.site for patch in used],
                     "this method is bound to one instance, so every replica runs the original",
-                    "define the method in a subclass or a wrapper, and reach the layers through `self`",
+                    "define the method in a subclass or a wrapper, and reach layers through `self`",
                     [REBIND],
                     used,
                 )
@@ -103,50 +103,41 @@ def _patches(facts: Facts, scope: Scope) -> Iterator[Patch]:
                 # What a module stores on itself is for `bound-method`, unless it is a restore.
                 if not self_class(node.value) or name == "forward":
                     yield Patch(node, node.value, name, value)
-    for call in filter(None, map(syntax.call_of, scope.index.loads.get("setattr", []))):
+    for call in filter(None, map(syntax.call_of, scope.index.loads["setattr"])):
         if len(call.args) == 3 and (key := syntax.string_of(call.args[1])):
             yield Patch(call, call.args[0], key, call.args[2])
 
 
 def _is_restored(facts: Facts, patch: Patch) -> bool:
-    """Whether the assigned value is a `forward` that was put aside, here or elsewhere in the file."""
-    if isinstance(patch.site, ast.Attribute) and patches.saved_by(patch.site):
-        return True
-    kept = patch.value.value if isinstance(patch.value, ast.Subscript) else patch.value
-    reads = [
-        n
-        for s in facts.module.scopes_with("forward")
-        for n in s.index.attributes.get("forward", [])
-    ]
-    targets = [target for read in reads for target in syntax.targets_of(read)]
-    names = {syntax.last_name(t.value if isinstance(t, ast.Subscript) else t) for t in targets}
-    return isinstance(kept, ast.Name | ast.Attribute) and syntax.last_name(kept) in names - {
-        "forward"
-    }
+    """Whether the value is a `forward` that was put aside, here or elsewhere in the file."""
+
+    def holder(node: ast.expr) -> str:
+        inner = node.value if isinstance(node, ast.Subscript) else node
+        return "" if isinstance(inner, ast.Call) else syntax.last_name(inner)
+
+    targets = [t for read in facts.module.attributes("forward") for t in syntax.targets_of(read)]
+    return holder(patch.value) in set(map(holder, targets)) - {"forward", ""}
 
 
-def _is_guarded(patch: Patch) -> bool:
-    tests = [n for test in syntax.conditions(patch.site) for n in variables.sources(test)]
+def _is_guarded(site: ast.AST) -> bool:
+    tests = [node for test in syntax.conditions(site) for node in variables.sources(test)]
     return any(syntax.last_name(node) in ("vars", "__dict__") for node in tests)
 
 
 def _is_lasting(facts: Facts, patch: Patch) -> bool:
     """Whether a patch stays on an original module, with nothing to tell its replicas of it."""
     site, module, name, _ = patch
-    values = facts.values(module)
-    may_be_module = has(values, Kind.MODULE) or any(
-        v.kind is Kind.UNKNOWN and not v.ref for v in values
-    )
-    is_told = any(
-        facts.tells_replication(call, name) and syntax.same(call.args[0], module)
-        for call in scope_of(site).index.calls
-    )
-    # A hook, or a parent's `forward`, patches each replica for itself.
-    is_on_replica = facts.runs(module, Search.NEAR) and facts.is_replica(module)
+    values = [v for v in facts.values(module) if not (v.kind is Kind.UNKNOWN and v.ref)]
     is_class = syntax.last_name(module) in ("type", "__class__", "cls")
-    return may_be_module and not (
-        is_told or is_on_replica or is_class or patches.is_removed_afterwards(site, name)
-    )
+    if is_class or not has(values, Kind.MODULE, Kind.UNKNOWN):
+        return False
+    told = [call for call in scope_of(site).index.calls if facts.tells_replication(call, name)]
+    if any(syntax.same(c.args[0], module) for c in told) or patches.is_removed_afterwards(
+        site, name
+    ):
+        return False
+    # A hook, or a parent's `forward`, patches each replica for itself.
+    return not (facts.runs(module, Search.NEAR) and facts.is_replica(module))
 
 
 def _keeps_instance(facts: Facts, patch: Patch) -> bool:
@@ -178,79 +169,42 @@ def _mentions(node: ast.AST, module: ast.expr) -> bool:
 
 def _is_run_by_forward(facts: Facts, patch: Patch, together: list[Patch]) -> bool:
     """Whether it is `forward`, or is called by the new `forward`, the class or a parent."""
-    if patch.name.lstrip("_").startswith("forward") and (
-        patch.name == "forward" or _binds(patch.value)
-    ):
+    forwards = [each for each in together if each.name.lstrip("_").startswith("forward")]
+    if patch.name == "forward" or (patch in forwards and _binds(patch.value)):
         return True
-    parts = [
-        value
-        for other in together
-        for node in syntax.walk(other.value)
-        if isinstance(node, ast.Name | ast.Lambda)
-        for value in facts.values(node)
-    ]
-    functions = [s for value in parts if isinstance(value.ref, Function) for s in value.ref.walk()]
-    has_forward = any(other.name.lstrip("_").startswith("forward") for other in together)
-    if has_forward and any(patch.name in function.index.attributes for function in functions):
+    parts = [node for each in together for node in syntax.walk(each.value)] if forwards else []
+    values = [v for n in parts if isinstance(n, ast.Name | ast.Lambda) for v in facts.values(n)]
+    if any(function.attributes(patch.name) for function in functions_of(values)):
         return True
-    if classes := [
-        v.ref
-        for each in facts.values(patch.module)
-        for v in facts.given(each)
-        if isinstance(v.ref, Class)
-    ]:
-        return any(
-            facts.is_module(cls) and any(facts.replica_reads(Attribute(cls, patch.name)))
-            for cls in classes
-        )
-    reads = [
-        n
-        for s in facts.module.scopes_with(patch.name)
-        for n in s.index.attributes.get(patch.name, [])
-    ]
-    return _binds(patch.value) and any(
-        syntax.call_of(n) and facts.runs(n) and facts.is_replica(n.value) for n in reads
-    )
+    if classes := classes_of(facts.origins(patch.module)):
+        modules = filter(facts.is_module, classes)
+        return any(any(facts.replica_reads(Attribute(cls, patch.name))) for cls in modules)
+    calls = [node for node in facts.module.attributes(patch.name) if syntax.call_of(node)]
+    return _binds(patch.value) and any(facts.runs(n) and facts.is_replica(n.value) for n in calls)
 
 
 def _check_is_simple(patch: Patch) -> None:
     """The fix reads the module's expression once more."""
-    is_simple = all(
-        isinstance(n, ast.Name | ast.Attribute | ast.Subscript | ast.Constant | ast.Load)
-        for n in ast.walk(patch.module)
-    )
+    plain = ast.Name | ast.Attribute | ast.Subscript | ast.Constant
+    is_simple = all(isinstance(node, plain) for node in syntax.walk(patch.module))
     require(is_simple, f"`{brief(patch.module)}` is computed")
-    statement = syntax.statement_of(patch.site)
-    is_alone = getattr(statement, "value", None) is patch.site or getattr(
-        statement, "targets", []
-    ) == [patch.site]
-    require(
-        is_alone and not isinstance(statement, ast.Return),
-        f"{where(patch.site)} does something else too",
-    )
+    outer = syntax.parent(patch.site)
+    is_alone = isinstance(outer, ast.Expr) or getattr(outer, "targets", []) == [patch.site]
+    require(is_alone, f"{where(patch.site)} does something else too")
 
 
 def _rebind(facts: Facts, together: list[Patch]) -> Fix:
     support = Support(facts.names, together[0].site)
-    helper, changes = support.helper("_rebind_on_replicas"), []
-    for patch in together:
+    helper, changes, names = support.helper("_rebind_on_replicas"), [], []
+    statements = [syntax.statement_of(patch.site) for patch in together]
+    for patch in sorted(together, key=lambda patch: syntax.start(patch.site)):
         _check_is_simple(patch)
-        _check_reaches_only(facts, patch)
-    per_replica.check_types_are_not_tested(facts, [facts.module])
-    statements = {
-        syntax.statement_of(patch.site): patch
-        for patch in sorted(together, key=lambda p: syntax.start(p.site))
-    }
-    names: list[str] = []
-    for statement, patch in statements.items():
+        if not _is_restored(facts, patch):
+            _check_reaches_only(facts, patch)
         names.append(f'"{patch.name}"')
-        block = edits.block_of(statement)
-        if not any(
-            following in statements for following in block[block.index(statement) + 1 :][:1]
-        ):
-            changes += edits.insert_after(
-                statement, f"{helper}({ast.unparse(patch.module)}, {', '.join(names)})"
-            )
+        if edits.following(statement := syntax.statement_of(patch.site)) not in statements:
+            call = f"{helper}({ast.unparse(patch.module)}, {', '.join(names)})"
+            changes += edits.insert_after(statement, call)
             names = []
     listed = ", ".join(dict.fromkeys(f"`{patch.name}`" for patch in together))
     return Fix(f"bind {listed} anew on each replica", (*support.edits, *changes))
@@ -258,92 +212,48 @@ def _rebind(facts: Facts, together: list[Patch]) -> Fix:
 
 def _check_reaches_only(facts: Facts, patch: Patch) -> None:
     """A replica can bind a function anew to itself and its parts, and to nothing else."""
-    if _is_restored(facts, patch):
-        return
+    modules, receiver = facts.values(patch.module), getattr(patch.value, "value", patch.value)
     for value in facts.values(patch.value):
-        is_own = isinstance(patch.value, ast.Attribute) and syntax.same(
-            patch.value.value, patch.module
-        )
-        require(
-            is_own or value.kind in (Kind.FUNCTION, Kind.METHOD),
-            f"`{brief(patch.value)}` is made out of dpfix's sight",
-        )
+        is_known = syntax.same(receiver, patch.module) or value.kind in (Kind.FUNCTION, Kind.METHOD)
+        require(is_known, f"`{brief(patch.value)}` is made out of dpfix's sight")
         for node, kept in facts.kept(value):
-            is_ours = (
-                _mentions(node, patch.module)
-                or kept in facts.values(patch.module)
-                or kept.whole in facts.values(patch.module)
-            )
-            is_harmless = kept.kind is Kind.UNKNOWN or (
-                kept.kind is Kind.OBJECT and not kept.is_self
-            )
-            require(
-                (is_ours and kept.kind is not Kind.TENSOR) or is_harmless,
-                f"the replacement also keeps `{brief(node)}`",
-            )
+            is_ours = _mentions(node, patch.module) or kept in modules or kept.whole in modules
+            is_safe = kept.kind is not Kind.TENSOR if is_ours else _is_a_setting(facts, node, kept)
+            require(is_safe, f"the replacement also keeps `{brief(node)}`")
+
+
+def _is_a_setting(facts: Facts, node: ast.expr, kept: Value) -> bool:
+    given = facts.given(kept)
+    is_run = has(given, Kind.UNKNOWN) and syntax.call_of(node)
+    return not (is_run or kept.is_self or has(given, Kind.MODULE, Kind.METHOD, *TENSORS))
 
 
 def _restore_by_deleting(facts: Facts, together: list[Patch]) -> Fix:
     (patch,) = together
     _check_is_simple(patch)
-    store, scope = patch.site, scope_of(patch.site)
-    saved = patches.saved_by(store) if isinstance(store, ast.Attribute) else None
-    require(saved, "it is saved in one place and restored in another")
-    assert saved
-    require(
-        _is_same_module(facts, saved, patch.module),
-        f"`{brief(patch.module)}` may be another module by then",
+    store, scope, module = patch.site, scope_of(patch.site), ast.unparse(patch.module)
+    saved = needed(patches.saved_by(store), "it is saved in one place and restored in another")
+    found = variables.definitions(patch.module)
+    is_same = found == variables.definitions(saved.value) and all(
+        syntax.is_before(b, saved) for b in found
     )
-    require(not variables.visible("vars", store), "the file has its own `vars`")
+    require(found and is_same, f"`{brief(patch.module)}` may be another module by then")
+    require(not has(facts.origins(patch.module), Kind.CLASS), "a class may be patched too")
+    check_unbound("vars", store)
     removed = [
-        node
-        for each in facts.module.scopes_with("forward")
-        for node in patches.removals(each, "forward")
-        if not _is_our_undo(node)
+        n for s in facts.module.scopes_with("forward") for n in patches.removals(s, "forward")
     ]
-    require(not removed, "other code removes `forward` from an instance")
-    saves = sorted(
-        {
-            s
-            for n in scope.index.attributes["forward"]
-            if syntax.is_store(n) and (s := patches.saved_by(n))
-        },
-        key=syntax.start,
+    require(all(map(_is_guarded, removed)), "other code removes `forward` from an instance")
+    stores = filter(syntax.is_store, scope.index.attributes["forward"])
+    saves = list(dict.fromkeys(filter(None, map(patches.saved_by, stores))))
+    flag = scope.unused_name(
+        "had_own_forward" + (f"_{saves.index(saved) + 1}" if saves[1:] else "")
     )
-    flag = "had_own_forward" + (f"_{saves.index(saved) + 1}" if len(saves) > 1 else "")
-    while any(flag in each.index.bindings or flag in each.index.loads for each in scope.walk()):
-        flag += "_"
-    module, statement = ast.unparse(patch.module), syntax.statement_of(store)
-    guard = op.Guard(flag, f'vars({module}).pop("forward", None)', edits.indentation(statement))
-    changes = [
-        *edits.insert_before(syntax.statement_of(saved), f'{flag} = "forward" in vars({module})'),
-        *edits.own_lines(statement),
-        edits.change(statement, guard),
-    ]
+    is_own = f'"forward" in vars({module})'
+    undo = f"if not {flag} and {is_own}:\n    del {module}.forward"
+    changes = edits.insert_before(syntax.statement_of(saved), f"{flag} = {is_own}")
+    changes += edits.insert_after(syntax.statement_of(store), undo)
     return Fix("restore `forward` without leaving it in the instance", tuple(changes))
-
-
-def _is_our_undo(node: ast.AST) -> bool:
-    """`pop("forward", None)` does not mind whether there is one."""
-    return isinstance(node, ast.Call) and syntax.last_name(node) == "pop" and len(node.args) == 2
-
-
-def _is_same_module(facts: Facts, saved: ast.Attribute, module: ast.expr) -> bool:
-    """A plain variable that has not been assigned in between, and that is no wrapper's."""
-    then = saved.value
-    if not (isinstance(then, ast.Name) and isinstance(module, ast.Name)):
-        return False
-    found = variables.definitions(module)
-    is_stable = found == variables.definitions(then) and not any(
-        syntax.start(then) < syntax.start(b) for b in found
-    )
-    classes = [
-        v.ref
-        for each in facts.values(module)
-        for v in facts.given(each)
-        if isinstance(v.ref, Class)
-    ]
-    return is_stable and not any(facts.classes.method(cls, "__setattr__") for cls in classes)
 
 
 DELETE = Form("deleting it", _restore_by_deleting)

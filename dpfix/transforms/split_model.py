@@ -22,8 +22,6 @@ Either split the model or replicate it. The rule reports the wrapping call when 
 `parallelize()` or `device_map=`, or its children were put on different GPUs.
 """
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 
@@ -39,8 +37,8 @@ def check(facts: Facts) -> Iterator[Hazard]:
     for call in (
         c for scope in facts.module.scopes_with("DataParallel") for c in scope.index.calls
     ):
-        if facts.names.dotted(call.func) == "torch.nn.DataParallel" and syntax.arguments(call):
-            model = syntax.keyword(call, "module") or syntax.arguments(call)[0]
+        model = syntax.argument(call, 0, "module")
+        if model and facts.names.dotted(call.func) == "torch.nn.DataParallel":
             if not _is_guarded(call) and (how := _how_split(facts, model)):
                 yield Hazard(
                     [call],
@@ -63,7 +61,7 @@ def _how_split(facts: Facts, model: ast.expr) -> str | None:
         call
         for call in scope_of(model).index.calls
         if syntax.last_name(call) in _MOVES
-        and syntax.start(call) < syntax.start(model)
+        and syntax.is_before(call, model)
         and not syntax.exclude_each_other(call, model)
         and ast.unparse(call.func).startswith(name + ".")
     ]
@@ -76,9 +74,7 @@ def _how_split(facts: Facts, model: ast.expr) -> str | None:
         if device := facts.device_argument(call):
             gpus |= facts.gpus(device)
     for value in facts.values(model):
-        spread = (
-            syntax.keyword(value.node, "device_map") if isinstance(value.node, ast.Call) else None
-        )
+        spread = syntax.keyword(value.node, "device_map")
         if spread and _is_spread(variables.sole_value(spread)):
             return f"line {spread.lineno} spreads the model with `device_map`"
         if isinstance(value.ref, Class) and (init := facts.classes.method(value.ref, "__init__")):

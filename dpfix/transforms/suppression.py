@@ -1,7 +1,5 @@
 """`# dpfix: ignore` and `# dpfix: ignore-file` comments, with or without `[rule, ...]`."""
 
-from __future__ import annotations
-
 import ast
 import re
 

@@ -1,9 +1,7 @@
 """Every read, write and registration of an attribute, in whatever spelling."""
 
-from __future__ import annotations
-
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from dpfix.analysis.model import instances, spelling
 from dpfix.analysis.model.questions import Project, Questions
@@ -13,9 +11,15 @@ from dpfix.analysis.project.scopes import Class, Function, Module, Scope, scope_
 from dpfix.analysis.solver import query
 
 _BY_NAME: dict[str, How | None] = {
-    "getattr": None, "setattr": How.ASSIGN, "delattr": How.DELETE, "hasattr": How.EXISTS,
-    "__getattr__": None, "__getattribute__": None, "get_submodule": None,
-    "__setattr__": How.ASSIGN, "__delattr__": How.DELETE,
+    "getattr": None,
+    "setattr": How.ASSIGN,
+    "delattr": How.DELETE,
+    "hasattr": How.EXISTS,
+    "__getattr__": None,
+    "__getattribute__": None,
+    "get_submodule": None,
+    "__setattr__": How.ASSIGN,
+    "__delattr__": How.DELETE,
     **dict.fromkeys(["add_module", "register_module"], How.REGISTER),
     **dict.fromkeys(["register_parameter", "register_buffer"], How.REGISTER),
 }
@@ -34,45 +38,35 @@ def accesses(q: Questions, attribute: Attribute, how_far: Search) -> Iterator[Ac
     For a certain answer, whatever cannot be ruled out is listed, and what cannot be read too.
     """
     cls, name = attribute
-    near = q.classes.near_family(cls)
+    near, stored = q.classes.near_family(cls), cls.mangled(name)
+    is_thorough = q.is_certain and how_far is not Search.NEAR
     yield from (access for member in near for access in _own(q, member, name))
-    if (
-        how_far is not Search.NEAR
-        and q.is_certain
-        and len(q.project.texts.having(name)) > search.MOST_FILES
-    ):
-        yield from (Access(How.ESCAPE, node) for node in search.unseen(q.names, name, cls.module))
+    if is_thorough and len(q.project.texts.having(name)) > search.MOST_FILES:
+        yield from _unseen(q, cls, name)
         return
     for module in [cls.module] if how_far is Search.NEAR else search.nearest(q.names, name, cls):
         for access in _named_in(q.project, module, name):
-            own = self_class(access.receiver) if access.receiver else None
-            if own not in near and _is_about(q, access, attribute, own):
+            if access.own_class not in near and _is_about(q, access, attribute):
                 yield access
-    if how_far is not Search.NEAR and q.is_certain:
-        stored = cls.mangled(name)
+    if is_thorough:
         for module in q.project.texts.having(stored) if stored != name else []:
             yield from _named_in(q.project, module, stored)
         if how_far is Search.PROJECT:
             yield from _reflected(q.guess, attribute)
-        for word in dict.fromkeys([name, stored]):
-            yield from (
-                Access(How.ESCAPE, node) for node in search.unseen(q.names, word, cls.module)
-            )
+        yield from (each for word in sorted({name, stored}) for each in _unseen(q, cls, word))
 
 
-def _is_about(q: Questions, access: Access, attribute: Attribute, own: Class | None) -> bool:
-    cls, name = attribute
-    if access.how is How.DEFINE:
-        owner = scope_of(access.node).owner
-        near = q.classes.near_family(cls)
-        return owner is not None and owner not in near and instances.are_related(q, owner, cls)
-    if access.receiver is None:
-        return q.is_certain
-    if cls.mangled(name) != name:
+def _unseen(q: Questions, cls: Class, word: str) -> Iterator[Access]:
+    return (Access(How.ESCAPE, node) for node in search.unseen(q.names, word, cls.module))
+
+
+def _is_about(q: Questions, access: Access, attribute: Attribute) -> bool:
+    (cls, name), own = attribute, access.own_class
+    if cls.mangled(name) != name and access.receiver:
         return scope_of(access.node).owner is cls
-    if own and not q.is_certain:
+    if own and not (q.is_certain and access.receiver):
         return instances.are_related(q, own, cls)
-    return instances.may_be(q, access.receiver, cls)
+    return instances.may_be(q, access.receiver, cls) if access.receiver else q.is_certain
 
 
 @query("reflected")
@@ -80,42 +74,42 @@ def _reflected(q: Questions, attribute: Attribute) -> Iterator[Access]:
     """The accesses from other classes and functions that compute the name, or take them all."""
     cls, name = attribute.cls, attribute.cls.mangled(attribute.name)
     near, reached = q.classes.near_family(cls), set(_instances(q, cls))
+    scopes = (s for module in q.project.texts.having(name) for s in module.scopes_with(name))
+    is_quoted = any(name in map(syntax.string_of, scope.index.spelled[name]) for scope in scopes)
     for access, key in _computed_anywhere(q.project):
-        assert access.receiver
-        own = self_class(access.receiver)
-        if own in near or (own and not q.classes.are_related(own, cls)):
+        own = access.own_class
+        if not access.receiver or own in near or (own and not q.classes.are_related(own, cls)):
             continue
         if own or access.receiver in reached:
-            yield from [access] * (key is None or spelling.may_spell(q, key, name))
+            is_ours = key is None or spelling.may_spell(q, key, name)
         elif key is None:
-            yield from [access] * instances.is_likely(q, access.receiver, cls)
-        elif isinstance(key, ast.JoinedStr | ast.BinOp | ast.Call):
-            yield from [access] * spelling.evidently_spells(q, key, name)
+            is_ours = instances.is_likely(q, access.receiver, cls)
+        else:
+            is_built = isinstance(key, ast.JoinedStr | ast.BinOp | ast.Call)
+            is_ours = is_built and spelling.evidently_spells(q, key, name)
+            if is_quoted and not is_ours and instances.is_likely(q, access.receiver, cls):
+                is_ours = spelling.may_spell(q, key, name)
+        if is_ours:
+            yield access
 
 
 @query("reflected")
 def _instances(q: Questions, cls: Class) -> Iterator[ast.AST]:
     """The expressions that instances are seen to reach, from their constructor or from `self`."""
-    family = q.classes.family(cls)
-    made = [cls, *q.classes.subclasses(cls)]
-    named = (node for member in made for node in search.references(q.names, member, member.name))
-    methods = (
-        inner for member in family for inner in member.index.inner if isinstance(inner, Function)
-    )
-    for start in [
-        *filter(None, map(syntax.call_of, named)),
-        *filter(None, (m.receiver for m in methods)),
-    ]:
-        yield from (use.node for use in q.follow(start) if not use.path)
+    starts: list[ast.AST | None] = []
+    for member in [cls, *q.classes.subclasses(cls)]:
+        starts += map(syntax.call_of, search.references(q.names, member, member.name))
+    for member in q.classes.family(cls):
+        starts += [inner.receiver for inner in member.index.inner if isinstance(inner, Function)]
+    return (use.node for start in starts if start for use in q.follow(start) if not use.path)
 
 
 def _own(q: Questions, cls: Class, name: str) -> Iterator[Access]:
     yield from own_accesses(q.project, cls, name)
     for access, key in _computed_in(q.project, cls):
         if q.is_certain:
-            yield from [access] * (
-                key is None or spelling.may_spell(q.guess, key, cls.mangled(name))
-            )
+            if key is None or spelling.may_spell(q.guess, key, cls.mangled(name)):
+                yield access
         elif key and access.is_read and spelling.evidently_spells(q, key, cls.mangled(name)):
             yield access
 
@@ -123,14 +117,13 @@ def _own(q: Questions, cls: Class, name: str) -> Iterator[Access]:
 @query("accesses")
 def own_accesses(project: Project, cls: Class, name: str) -> list[Access]:
     """What a class itself does with a name that it spells out: on `self`, or in its body."""
-    found = [
-        access
-        for scope in cls.scopes_with(name)
-        for access in _named(scope, name)
-        if (self_class(access.receiver) if access.receiver else access.how is How.DEFINE and scope)
-        is cls
-    ]
-    return sorted(found, key=lambda access: syntax.start(access.node))
+    found = (access for scope in cls.scopes_with(name) for access in _named(scope, name))
+    own = [access for access in found if access.own_class is cls]
+    return sorted(own, key=lambda access: syntax.start(access.node))
+
+
+def by_classes(q: Questions, classes: Iterable[Class], name: str) -> list[Access]:
+    return [access for cls in classes for access in own_accesses(q.project, cls, name)]
 
 
 @query("accesses")
@@ -140,19 +133,19 @@ def _named_in(project: Project, module: Module, name: str) -> Iterator[Access]:
 
 
 def _named(scope: Scope, name: str) -> Iterator[Access]:
-    for node in scope.index.attributes.get(name, []):
+    for node in scope.index.attributes[name]:
         if not syntax.is_declaration(node):
             yield _access_by(node, node.value)
-    for binding in scope.index.bindings.get(name, []) if isinstance(scope, Class) else []:
+    for binding in scope.index.bindings[name] if isinstance(scope, Class) else []:
         if binding in variables.bindings(scope, name):
             yield Access(How.DEFINE, binding, None, binding)
-    for mention in scope.index.spelled.get(name, []):
+    for mention in scope.index.spelled[name]:
         if isinstance(mention, ast.alias):
             continue
-        outer = syntax.call_taking(mention) or syntax.parent(mention)
-        found = _reflection(outer) if isinstance(outer, ast.expr) else None
+        found = _reflection(syntax.call_taking(mention) or syntax.parent(mention))
         if found and found[1] is mention:
-            yield from [found[0]] * (syntax.string_of(mention) == name)
+            if syntax.string_of(mention) == name:
+                yield found[0]
         elif not _is_plain_key(mention):
             yield Access(How.ESCAPE, mention)
 
@@ -177,11 +170,35 @@ def _namespace_owner(node: ast.AST) -> ast.expr | None:
     """The `m` of `vars(m)`, `m.__dict__` and `dir(m)`."""
     if isinstance(node, ast.Attribute):
         return node.value if node.attr == "__dict__" else None
-    is_whole = isinstance(node, ast.Call) and syntax.last_name(node) in _WHOLESALE and node.args
-    return node.args[0] if is_whole else None  # type: ignore[attr-defined]
+    return syntax.argument(node, 0) if syntax.last_name(node) in _WHOLESALE else None
 
 
-def _reflection(node: ast.expr) -> Reflection | None:
+def target_at(site: ast.AST) -> tuple[ast.expr | None, str]:
+    """Whose attribute `m.name = ...` or a `setattr` stores, and its name if that is spelled out."""
+    if found := _reflection(site):
+        return found[0].receiver, syntax.string_of(found[1]) or ""
+    return syntax.receiver_of(site), syntax.last_name(site)
+
+
+def _reflections(scope: Scope, word: str) -> Iterator[Reflection]:
+    for node in scope.index.mentions(word):
+        whole = syntax.call_of(node) or node
+        if owner := _namespace_owner(whole):
+            outer = syntax.parent(whole)
+            keyed = _reflection(syntax.call_of(outer) or outer)
+            yield keyed or (Access(How.ESCAPE, whole, owner), None)
+        elif found := _reflection(whole):
+            yield found
+
+
+@query("accesses")
+def _reflections_on_self(project: Project, cls: Class) -> Iterator[Reflection]:
+    for word in (*_BY_NAME, *_WHOLESALE):
+        for scope in cls.scopes_with(word):
+            yield from (found for found in _reflections(scope, word) if found[0].own_class is cls)
+
+
+def _reflection(node: ast.AST) -> Reflection | None:
     """The access that an expression makes by a name which it is given."""
     if isinstance(node, ast.Subscript) and (owner := _namespace_owner(node.value)):
         return Access(How.ESCAPE, node, owner, node if syntax.is_store(node) else None), node.slice
@@ -206,29 +223,12 @@ def _reflection(node: ast.expr) -> Reflection | None:
     return Access(how, node, given[0], value), given[1]
 
 
-def reflection_at(node: ast.AST) -> Reflection | None:
-    return _reflection(node) if isinstance(node, ast.expr) else None
-
-
-def _computed(scope: Scope, word: str) -> Iterator[Reflection]:
-    for node in [*scope.index.loads.get(word, []), *scope.index.attributes.get(word, [])]:
-        whole = syntax.call_of(node) or node
-        found, owner = _reflection(whole), _namespace_owner(whole)
-        if owner:
-            outer = syntax.parent(whole)
-            keyed = reflection_at(syntax.call_of(outer) or outer)
-            found = keyed or (Access(How.ESCAPE, whole, owner), None)
-        if found and syntax.string_of(found[1]) is None:
-            yield found
-
-
-@query("accesses")
 def _computed_in(project: Project, cls: Class) -> Iterator[Reflection]:
-    for word in (*_BY_NAME, *_WHOLESALE):
-        for scope in cls.scopes_with(word):
-            for access, key in _computed(scope, word):
-                if access.receiver and self_class(access.receiver) is cls:
-                    yield access, key
+    return filter(_is_computed, _reflections_on_self(project, cls))
+
+
+def _is_computed(reflection: Reflection) -> bool:
+    return syntax.string_of(reflection[1]) is None
 
 
 def registrations(q: Questions, cls: Class) -> list[Access]:
@@ -239,31 +239,15 @@ def registrations(q: Questions, cls: Class) -> list[Access]:
 @query("accesses")
 def _computed_anywhere(project: Project) -> Iterator[Reflection]:
     for word in (*_BY_NAME, *_WHOLESALE):
-        for scope in search.scopes_with(project.texts.having(word), word):
-            yield from _computed(scope, word)
+        for scope in (s for module in project.texts.having(word) for s in module.scopes_with(word)):
+            yield from filter(_is_computed, _reflections(scope, word))
 
 
 @query("names")
 def assigned_names(project: Project, cls: Class) -> list[str]:
     """The attributes that a class assigns or registers on `self`, under names that it spells."""
-    found = set()
-    for scope in cls.walk():
-        for name, nodes in scope.index.attributes.items():
-            if any(type(n.ctx) is ast.Store and self_class(n.value) is cls for n in nodes):
-                found.add(name)
-        for word in _BY_NAME.keys() & {*scope.index.loads, *scope.index.attributes}:
-            for node in [*scope.index.loads.get(word, []), *scope.index.attributes.get(word, [])]:
-                access, key = reflection_at(syntax.parent(node)) or (None, None)
-                if (
-                    access
-                    and access.value
-                    and access.receiver
-                    and self_class(access.receiver) is cls
-                ):
-                    found.add(syntax.string_of(key) or "")
-        for node in scope.index.attributes.get("__dict__", []):
-            access, key = reflection_at(syntax.parent(node)) or (None, None)
-            found.add(
-                (access and access.value and self_class(node.value) and syntax.string_of(key)) or ""
-            )
-    return sorted(found - {""})
+    found = {syntax.string_of(key) for a, key in _reflections_on_self(project, cls) if a.value}
+    for name, nodes in (each for scope in cls.walk() for each in scope.index.attributes.items()):
+        if any(type(node.ctx) is ast.Store and self_class(node.value) is cls for node in nodes):
+            found.add(name)
+    return sorted(filter(None, found))

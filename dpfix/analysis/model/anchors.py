@@ -4,30 +4,27 @@ They rest on one fact: the program worked on one device. So what met in an opera
 device, and what went into a layer was a tensor beside its weights.
 """
 
-from __future__ import annotations
-
 import ast
-from collections.abc import Iterable, Iterator
-from typing import Any
+import re
+from collections.abc import Iterable, Sequence
 
-from dpfix.analysis.model import callees, callers, contents, library, reach
-from dpfix.analysis.model.library import Lands, Rank, Signature
+from dpfix.analysis.model import callees, callers, contents, inputs, library, placement, reach
+from dpfix.analysis.model.library import Lands, Rank
 from dpfix.analysis.model.questions import Questions
 from dpfix.analysis.model.uses import classify
 from dpfix.analysis.model.vocabulary import (
     CONTAINERS,
     TENSORS,
     Device,
-    How,
     Kind,
     Place,
-    Search,
     Value,
     has,
     only,
 )
 from dpfix.analysis.project import syntax, variables
-from dpfix.analysis.project.scopes import Function, function_of, own_name, scope_of
+from dpfix.analysis.project.scopes import Function, function_of, in_same_scope, own_name, scope_of
+from dpfix.analysis.project.variables import is_inevitable
 from dpfix.analysis.solver import query
 
 WEIGHTS = Device(Place.REPLICA)
@@ -53,89 +50,87 @@ def _one(found: Iterable[Device]) -> Device:
 
 @query("anchors")
 def _devices(q: Questions, node: ast.AST) -> Iterable[Device]:
-    if isinstance(node, ast.arg):
-        return [_arriving(q, node)]
-    if isinstance(node, ast.Name) and not syntax.is_store(node):
-        found = variables.definitions(node)
-        if found and all(scope_of(binding) is scope_of(node) for binding in found):
-            return [device for binding in found for device in _devices(q, binding)]
-    elif syntax.is_store(node):
-        outer = syntax.parent(node)
-        if isinstance(outer, ast.AugAssign) and isinstance(node, ast.Name):
-            before = [
-                d for b in variables.definitions(node) if b is not node for d in _devices(q, b)
-            ]
-            return _together([before, _devices(q, outer.value)])
-        is_element = isinstance(outer, ast.For | ast.comprehension)
-        if source := outer.iter if is_element else syntax.value_of(node):  # type: ignore[attr-defined]
-            if not is_element or _MAY_BE_NO_TENSOR not in _devices(q, source):
-                return _devices(q, source)
-    elif isinstance(node, ast.Call):
-        return _returned(q, node)
-    elif isinstance(node, ast.BinOp | ast.UnaryOp) and not isinstance(node.op, ast.Not | ast.Mod):
-        return _together(
-            [_devices(q, n) for n in ast.iter_child_nodes(node) if isinstance(n, ast.expr)]
-        )
-    elif isinstance(node, ast.IfExp):
-        return [device for option in syntax.alternatives(node) for device in _devices(q, option)]
-    elif (
-        isinstance(node, ast.Subscript)
-        or library.TENSOR_PROPERTIES.get(getattr(node, "attr", "")) is Kind.TENSOR
-    ):
-        whole = _devices(q, node.value)  # type: ignore[attr-defined]
-        if _MAY_BE_NO_TENSOR not in whole:
-            return whole
+    outer = syntax.parent(node)
+    match node:
+        case ast.arg():
+            return [_arriving(q, node)]
+        case ast.Name() if syntax.is_augmented(node) and isinstance(outer, ast.AugAssign):
+            before = [binding for binding in variables.definitions(node) if binding is not node]
+            return _together(q, [_of_all(q, before), _devices(q, outer.value)])
+        case _ if syntax.is_store(node):
+            if value := syntax.value_of(node):
+                return _devices(q, value)
+            if isinstance(outer, ast.For | ast.comprehension) and _is_sure(q, outer.iter):
+                return _devices(q, outer.iter)
+        case ast.Name():
+            found = variables.definitions(node)
+            if found and all(in_same_scope(binding, node) for binding in found):
+                return _of_all(q, found)
+        case ast.Call():
+            call = q.library_call(node)
+            return _from_library(q, call) if call else _returned(q, node)
+        case ast.BinOp() | ast.UnaryOp() if not isinstance(node.op, ast.Not | ast.Mod):
+            return _together(q, [_devices(q, operand) for operand in syntax.operands(node)])
+        case ast.IfExp():
+            return _of_all(q, syntax.alternatives(node))
+        case ast.Attribute() if library.TENSOR_PROPERTIES.get(node.attr) is not Kind.TENSOR:
+            pass
+        case ast.Subscript() | ast.Attribute() if _is_sure(q, node.value):
+            return _devices(q, node.value)
     return _by_kind(q, node)
 
 
+def _of_all(q: Questions, nodes: Iterable[ast.AST | None]) -> list[Device]:
+    return [d for node in nodes for d in (_devices(q, node) if node else [_MAY_BE_NO_TENSOR])]
+
+
+def _is_sure(q: Questions, node: ast.AST | None) -> bool:
+    """Like `is_tensor`, but true inside a cycle until something shows otherwise."""
+    return _MAY_BE_NO_TENSOR not in _of_all(q, [node])
+
+
+def _as_tensors(found: Iterable[Device]) -> list[Device]:
+    return [_SOMEWHERE if device == _MAY_BE_NO_TENSOR else device for device in found]
+
+
 def _by_kind(q: Questions, node: ast.AST) -> list[Device]:
-    values = [given for value in q.values(node) for given in q.given(value)]
+    values = q.origins(node)
     if only(values, Kind.PARAMETER, Kind.BUFFER) and all(value.is_member for value in values):
         return [WEIGHTS]
     return [_SOMEWHERE if only(values, *TENSORS) else _MAY_BE_NO_TENSOR]
 
 
-def _together(operands: Iterable[Iterable[Device]]) -> list[Device]:
+def _together(q: Questions, operands: Iterable[Iterable[Device]]) -> list[Device]:
     """The result of arithmetic, which is a tensor if any operand is one."""
     sides = [list(side) for side in operands]
     if not all(sides):
         return []  # Part of a cycle that is still being worked out.
     known = [device for device in map(_one, sides) if device != _MAY_BE_NO_TENSOR]
-    anchored = [device for device in known if device.place is Place.REPLICA]
-    return [WEIGHTS] if WEIGHTS in known else anchored[:1] or known[:1] or [_MAY_BE_NO_TENSOR]
+    if WEIGHTS in known:
+        return [WEIGHTS]
+    batches = [
+        d for d in known if d.anchor and (len(known) == 1 or inputs.has_dimensions(q, d.anchor))
+    ]
+    return batches[:1] or [_SOMEWHERE if known else _MAY_BE_NO_TENSOR]
 
 
 def _returned(q: Questions, call: ast.Call) -> Iterable[Device]:
-    if signature := callees.signature_of(q, call):
-        return _from_library(q, call, signature)
     called = _called(q, call)
-    if called and all(value.is_member and value.dotted in library.LAYERS for value in called):
-        return [
-            d
-            for layer in called
-            for d in _through(
-                q, layer, _devices(q, call.args[0]) if call.args else [_MAY_BE_NO_TENSOR]
-            )
-        ]
-    found: list[Device] = []
     is_own = all(value.is_member for value in called)
+    if called and is_own and all(value.dotted in library.LAYERS for value in called):
+        given = _of_all(q, [syntax.argument(call, 0)])
+        return [device for layer in called for device in _through(q, layer, given)]
+    found: list[Device] = []
     for callee in callees.callees(q, call):
-        if not callee or callee.function.index.yields or variables.may_reach_end(callee.function):
+        if not callee or not isinstance(callee.function.node, ast.FunctionDef):
             return [_MAY_BE_NO_TENSOR]
-        passed = callee.bind(call)
-        for statement in callee.function.index.returns:
-            for device in _devices(q, statement.value) if statement.value else [_MAY_BE_NO_TENSOR]:
-                if device.anchor:
-                    given = (
-                        _devices(q, passed[device.anchor])
-                        if device.anchor in passed
-                        else [_SOMEWHERE]
-                    )
-                    found += [_SOMEWHERE if each == _MAY_BE_NO_TENSOR else each for each in given]
-                else:
-                    found.append(_SOMEWHERE if device == WEIGHTS and not is_own else device)
-        if isinstance(callee.function.node, ast.Lambda):
+        if callee.function.index.yields or variables.may_reach_end(callee.function):
             return [_MAY_BE_NO_TENSOR]
+        for device in _of_all(q, [statement.value for statement in callee.function.index.returns]):
+            if device.anchor:
+                found += _as_tensors(_of_all(q, [callee.bind(call).get(device.anchor)]))
+            else:
+                found.append(_SOMEWHERE if device == WEIGHTS and not is_own else device)
     return found
 
 
@@ -144,7 +139,7 @@ def _called(q: Questions, call: ast.Call) -> list[Value]:
     return [value for value in q.values(call.func) if not isinstance(value.node, syntax.Unseen)]
 
 
-def _through(q: Questions, layer: Value, given: Iterable[Device]) -> list[Device]:
+def _through(q: Questions, layer: Value, given: list[Device]) -> list[Device]:
     """Where the output of one of torch's layers is, if its input is as given."""
     entry = library.LAYERS.get(layer.dotted)
     if entry and entry.is_simple:
@@ -152,11 +147,10 @@ def _through(q: Questions, layer: Value, given: Iterable[Device]) -> list[Device
     if layer.dotted == "torch.nn.Sequential" and (stages := _stages(q, layer)):
         for stage in stages:
             given = [device for each in q.values(stage) for device in _through(q, each, given)]
-        return list(given)
-    may_give_more = (
-        not entry or entry.weights is True or entry.is_container or "Max" in layer.dotted
-    )
-    return [_MAY_BE_NO_TENSOR] if may_give_more or "Loss" in layer.dotted else list(given)
+        return given
+    # Max pooling may also give its indices, and a loss has no dimensions.
+    is_plain = entry and not (entry.has_weights or entry.is_container)
+    return given if is_plain and not re.search("Max|Loss", layer.dotted) else [_MAY_BE_NO_TENSOR]
 
 
 def _stages(q: Questions, layer: Value) -> list[ast.expr]:
@@ -167,32 +161,23 @@ def _stages(q: Questions, layer: Value) -> list[ast.expr]:
     return [] if contents.changes(q.guess, layer._replace(whole=None)) else node.args
 
 
-def _from_library(q: Questions, call: ast.Call, signature: Signature) -> Iterable[Device]:
-    given = callees.operands(call, signature)
-    is_method = signature.name.startswith("Tensor.")
-    if signature.gives is not Kind.TENSOR or (
-        is_method and _MAY_BE_NO_TENSOR in _devices(q, given[0])
-    ):
-        return _by_kind(q, call)
-    if callees.is_move(q, call, signature) or signature.lands is Lands.HOST or not given:
-        target = syntax.keyword(call, "device") or next(iter(call.args), None)
-        is_followed = isinstance(target, ast.Attribute) and target.attr == "device"
-        found = _devices(q, target.value) if is_followed else [_SOMEWHERE]  # type: ignore[union-attr]
-    elif signature.lands is Lands.MOVED:
-        found = [_SOMEWHERE]
-    else:
-        first = given[0].elts if isinstance(given[0], ast.List | ast.Tuple) else [given[0]]
-        found = _together([_devices(q, node) for node in [*first, *given[1 : signature.tensors]]])
-    is_scalar = _is_fully_reduced(call, signature)
-    return [
-        _SOMEWHERE if d == _MAY_BE_NO_TENSOR or (is_scalar and d != WEIGHTS) else d for d in found
-    ]
+def _from_library(q: Questions, call: library.Call) -> Iterable[Device]:
+    given, found = call.operands, [_SOMEWHERE]
+    if call.gives is not Kind.TENSOR or (call.owner == "Tensor" and not _is_sure(q, given[0])):
+        return _by_kind(q, call.node)
+    if call.is_move:
+        target = syntax.keyword(call.node, "device") or syntax.argument(call.node, 0)
+        if isinstance(target, ast.Attribute) and target.attr == "device":
+            found = _of_all(q, [target.value])
+    elif call.lands is Lands.BESIDE and given:
+        operands = [*syntax.elements(given[0]), *given[1 : call.tensors]]
+        found = _together(q, [_devices(q, node) for node in operands])
+    return _as_tensors(_SOMEWHERE if call.is_fully_reduced and d != WEIGHTS else d for d in found)
 
 
 def _arriving(q: Questions, parameter: ast.arg) -> Device:
     function = function_of(parameter)
-    assert function
-    if parameter not in function.inputs:
+    if not function or parameter not in function.inputs:
         return _MAY_BE_NO_TENSOR
     own = [use for use in variables.uses(parameter) if variables.definitions(use) == [parameter]]
     direct = [use for use in own if scope_of(use) is function and is_inevitable(use)]
@@ -201,29 +186,11 @@ def _arriving(q: Questions, parameter: ast.arg) -> Device:
     is_shown = any(requires_tensor(q, use) for use in direct)
     if not (is_shown or _is_passed_tensors(q, function, parameter)):
         return _MAY_BE_NO_TENSOR
-    given = [call.args[0] for call in function.index.calls if call.args]
-    parts = [
-        n for n in given if _source(q, n) is parameter and is_inevitable(n, despite=syntax.Loop)
-    ]
-    return (
-        WEIGHTS if any(goes_to_weights(q, n) for n in parts) else Device(Place.REPLICA, parameter)
-    )
-
-
-def is_inevitable(node: ast.AST, after: ast.AST | None = None, despite: Any = ()) -> bool:
-    """Whether a node runs whenever its function does, or whenever another node there has."""
-    given = syntax.branches(after).items() if after else {}.items()
-    first = syntax.end(after) if after else (0, 0)
-    jumps = [
-        n
-        for n in syntax.walk_body(scope_of(node).node)
-        if isinstance(n, ast.Return | ast.Continue | ast.Break)
-    ]
-    return all(
-        isinstance(outer, despite) for outer, _ in syntax.branches(node).items() - given
-    ) and not any(
-        first < syntax.start(jump) and syntax.end(jump) < syntax.start(node) for jump in jumps
-    )
+    for given in (call.args[0] for call in function.index.calls if call.args):
+        if _source(q, given) is parameter and is_inevitable(given, is_loop_run=True):
+            if goes_to_weights(q, given):
+                return WEIGHTS
+    return Device(Place.REPLICA, parameter)
 
 
 def _source(q: Questions, node: ast.AST) -> ast.AST:
@@ -238,19 +205,16 @@ def _source(q: Questions, node: ast.AST) -> ast.AST:
             node = outer.iter if isinstance(outer, ast.For) else syntax.value_of(node) or node
         elif isinstance(node, ast.Subscript):
             node = node.value
-        elif isinstance(node, ast.Call) and (signature := callees.signature_of(q, node)):
-            is_beside = signature.lands is Lands.BESIDE and not syntax.keyword(node, "device")
-            is_kept = is_beside and signature.tensors == 1 and signature.rank is not Rank.REDUCED
-            node = next(iter(callees.operands(node, signature)), node) if is_kept else node
+        elif (call := q.library_call(node)) and call.operands and call.tensors == 1:
+            if call.lands is Lands.BESIDE and not call.is_move and call.rank is not Rank.REDUCED:
+                node = call.operands[0]
     return node
 
 
-def goes_to_weights(q: Questions, node: ast.expr) -> bool:
+def goes_to_weights(q: Questions, node: ast.AST) -> bool:
     call = syntax.call_taking(node)
     layers = _called(q, call) if call and call.args[:1] == [node] else ()
-    return bool(layers) and all(
-        layer.is_member and _needs_weights_beside(q, layer) for layer in layers
-    )
+    return bool(layers) and all(v.is_member and _needs_weights_beside(q, v) for v in layers)
 
 
 def _needs_weights_beside(q: Questions, layer: Value, depth: int = 3) -> bool:
@@ -268,105 +232,76 @@ def requires_tensor(q: Questions, node: ast.expr) -> bool:
     """Whether the operation around an expression would fail if it gave no tensor."""
     outer = syntax.parent(node)
     is_listed = isinstance(outer, ast.List | ast.Tuple) and syntax.is_load(outer)
-    use = classify(q, outer if isinstance(outer, ast.List | ast.Tuple) and is_listed else node)
-    if not isinstance(use.at, ast.Call) or not (signature := callees.signature_of(q, use.at)):
+    call = q.library_call(classify(q, outer if is_listed else node).at)
+    if not call:
         return False
-    given = callees.operands(use.at, signature)
-    if signature.last in library.TAKES_A_LIST or is_listed:
-        return is_listed and signature.last in library.TAKES_A_LIST and given[:1] == [outer]
-    if signature.name == "torch.einsum":
+    if call.last in library.TAKES_A_LIST or is_listed:
+        return is_listed and call.last in library.TAKES_A_LIST and call.is_first(outer)
+    given = call.operands
+    if call.name == "torch.einsum":
         return node in given[1:] and len(given) > 2
-    if signature.name.startswith("Tensor.") and signature.last not in library.ONLY_ON_TENSORS:
-        return node in given[1 : signature.tensors] and is_tensor(q, given[0])
-    return node in given[: max(signature.tensors, signature.name.startswith("Tensor."))]
+    if call.owner == "Tensor" and call.last not in library.ONLY_ON_TENSORS:
+        return node in given[1 : call.tensors] and is_tensor(q, given[0])
+    return node in given[: max(call.tensors, call.owner == "Tensor")]
 
 
 def _is_passed_tensors(q: Questions, function: Function, parameter: ast.arg) -> bool:
     if not reach.is_entry(q, function):
-        passed = callers.arguments(q, parameter)
-        return all(each and _MAY_BE_NO_TENSOR not in _devices(q, each) for each in passed)
-    # DataParallel splits tensors, so a model's only input is one, unless some call shows otherwise.
+        return all(_is_sure(q, each) for each in callers.arguments(q, parameter))
     is_declared = parameter.annotation and q.names.dotted(parameter.annotation) == "torch.Tensor"
-    if function.default(parameter) or not (is_declared or function.inputs == [parameter]):
+    if function.default(parameter) or not (
+        is_declared or inputs.is_only_input(q, function, parameter)
+    ):
         return False
-    is_opened = any(classify(q, use).how in _SUITS_A_CONTAINER for use in variables.uses(parameter))
-    place = function.inputs.index(parameter)
-    passed = [
-        syntax.keyword(c, parameter.arg) or next(iter(c.args[place:]), None)
-        for c in _entry_calls(q, function)
+    for given in inputs.passed_to_entry(q, function, parameter):
+        if reach.is_entry(q, scope_of(given)) and not _is_sure(q, given):
+            return False
+        if has(q.guess.values(given), Kind.CONSTANT, *CONTAINERS):
+            return False
+    return True
+
+
+def shows_its_device(q: Questions, node: ast.AST) -> bool:
+    """Whether what meets a tensor must be on its device, as it need not for one on the host."""
+    device = device_of(q, node)
+    indexes = [
+        n.slice for n in variables.sources(node) if isinstance(n, ast.Subscript) and is_tensor(q, n)
     ]
-    return (bool(is_declared) or not is_opened) and all(
-        each is None
-        or (
-            _MAY_BE_NO_TENSOR not in _devices(q, each)
-            if reach.is_entry(q, scope_of(each))
-            else not has(q.values(each), Kind.CONSTANT, *CONTAINERS)
-        )
-        for each in passed
-    )
-
-
-_SUITS_A_CONTAINER = (
-    How.INDEX,
-    How.ITERATE,
-    How.TRUTH,
-    How.TYPE_TEST,
-    How.ATTRIBUTE,
-    How.METHOD,
-    How.CONTAINS,
-    How.NUMBER,
-)
-
-
-def _entry_calls(q: Questions, entry: Function) -> Iterator[ast.Call]:
-    """The calls of a class's instances, and in its file those of anything unknown."""
-    cls = entry.owner
-    assert cls
-    for member in [cls, *q.classes.subclasses(cls)]:
-        for mention in callers.class_mentions(q, member, Search.PROJECT):
-            made = syntax.call_of(mention)
-            for use in q.follow(made) if made else ():
-                if isinstance(use.at, ast.Call) and (use.how is How.CALL or use.name == entry.name):
-                    yield use.at
-    for scope in cls.module.walk():
-        for call in scope.index.calls:
-            is_unknown = isinstance(call.func, ast.Name) and any(
-                v.is_argument for v in q.values(call.func)
-            )
-            yield from [call] * (is_unknown and not reach.is_entry(q, scope))
+    is_whole = all(any(isinstance(n, ast.Slice) for n in syntax.elements(i)) for i in indexes)
+    is_batch = device.anchor and is_whole and inputs.has_dimensions(q, device.anchor)
+    return bool(device == WEIGHTS or is_batch or inputs.needs_dimensions(q, node))
 
 
 def name_beside(
-    q: Questions, site: ast.AST, device: Device, near: Iterable[ast.AST] = ()
+    q: Questions, site: ast.AST, device: Device, near: Sequence[ast.AST] = ()
 ) -> str | None:
-    """Code that, at a site, is sure to give a tensor on a device: an input, or else one of `near`."""
+    """Code that at a site is sure to give a tensor on a device: an input, or a name in `near`."""
     function = function_of(site)
     if not function or isinstance(function.node, ast.Lambda) or device.place is not Place.REPLICA:
         return None
-    names = [each.arg for each in function.inputs] + [n.id for n in near if isinstance(n, ast.Name)]
+    if function.owner and placement.has_layers_apart(q.guess, function.owner):
+        return None
+    parts = [node for each in near for node in syntax.walk(each)]
+    names = [p.arg for p in function.inputs] + [n.id for n in parts if isinstance(n, ast.Name)]
     for name in dict.fromkeys(names):
         found = variables.visible(name, site)
-        is_bound = None not in variables.reaching(name, site) and all(
-            scope_of(b) is function for b in found
-        )
-        if is_bound and found and all(device_of(q, binding) == device for binding in found):
-            return name
-    for node in near:
-        is_here = scope_of(node) is function and own_name(node) and not syntax.conditions(node)
-        if is_here and device_of(q, node) == device and not function.index.returns[1:]:
+        if found and None not in variables.reaching(name, site):
+            if all(scope_of(each) is function and device_of(q, each) == device for each in found):
+                return name
+    for node in filter(own_name, parts):
+        is_always_read = not syntax.conditions(node) and not function.index.returns[1:]
+        if scope_of(node) is function and is_always_read and device_of(q, node) == device:
             return ast.unparse(node)
     return None
 
 
 def simple_part(q: Questions, operand: ast.expr) -> str | None:
     """A name in an operand that gives a tensor on its device, and costs nothing to read again."""
-    if isinstance(operand, ast.Name) or own_name(operand):
-        is_target = isinstance(operand, ast.Name) and syntax.is_store(operand)
-        nodes = variables.definitions(operand) if is_target else [operand]  # type: ignore[arg-type]
-        is_sure = all(is_tensor(q, node) for node in nodes) or requires_tensor(q, operand)
-        return ast.unparse(operand) if is_sure and not may_be_scalar(q, operand) else None
-    parts = [n for n in syntax.walk(operand) if isinstance(n, ast.Name) or own_name(n)]
-    return name_beside(q, operand, device_of(q, operand), parts)
+    if not (isinstance(operand, ast.Name) or own_name(operand)):
+        return name_beside(q, operand, device_of(q, operand), [operand])
+    before = variables.definitions(operand) if syntax.is_store(operand) else []
+    is_sure = all(is_tensor(q, node) for node in before or [operand]) or requires_tensor(q, operand)
+    return ast.unparse(operand) if is_sure and not may_be_scalar(q, operand) else None
 
 
 def may_be_scalar(q: Questions, operand: ast.expr) -> bool:
@@ -375,14 +310,6 @@ def may_be_scalar(q: Questions, operand: ast.expr) -> bool:
         return False
     made = [operand, *(value.node for value in q.values(operand))]
     origins = [variables.sole_value(node) for node in made if isinstance(node, ast.expr)]
-    for call in (n for origin in origins for n in syntax.walk(origin) if isinstance(n, ast.Call)):
-        signature = callees.signature_of(q, call)
-        if signature and not syntax.keyword(call, "device"):
-            if _is_fully_reduced(call, signature) or signature.last in ("tensor", "as_tensor"):
-                return True
-    return False
-
-
-def _is_fully_reduced(call: ast.Call, signature: Signature) -> bool:
-    given = len(callees.operands(call, signature)) + len(call.keywords)
-    return signature.rank is Rank.REDUCED and given <= max(signature.tensors, 1)
+    calls = [q.library_call(node) for origin in origins for node in syntax.walk(origin)]
+    unplaced = [call for call in calls if call and not syntax.keyword(call.node, "device")]
+    return any(call.is_fully_reduced or call.last in ("tensor", "as_tensor") for call in unplaced)

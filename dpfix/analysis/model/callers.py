@@ -1,19 +1,28 @@
 """Who calls a function, and what they pass."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 
 from dpfix.analysis.model import accesses, callees, guesses, instances, library
 from dpfix.analysis.model.questions import Questions
 from dpfix.analysis.model.results import descend
-from dpfix.analysis.model.vocabulary import Attribute, Callee, How, Inside, Kind, Search, Use, Value
+from dpfix.analysis.model.vocabulary import (
+    Access,
+    Attribute,
+    Callee,
+    How,
+    Inside,
+    Kind,
+    Search,
+    Use,
+    Value,
+)
 from dpfix.analysis.project import search, syntax, variables
-from dpfix.analysis.project.scopes import Class, Function, function_of, scope_of, self_class
+from dpfix.analysis.project.scopes import Class, Function, function_of, scope_of
 from dpfix.analysis.solver import query
 
 _NAMES_ONLY = (How.DISCARD, How.INSPECT, How.TRUTH, How.COMPARE, How.SHOW, How.ATTRIBUTE, How.STORE)
+Call = tuple[Use, Callee | None]
 _FEW_FILES = 30
 _MOST_HOPS = 50
 """Past this many parameters on the way back, a value stays unknown."""
@@ -26,10 +35,7 @@ def mentions(q: Questions, function: Function, how_far: Search) -> Iterator[ast.
         yield function.node
     elif isinstance(cls, Class):
         for access in q.accesses(Attribute(cls, function.name), min(how_far, Search.NAMED)):
-            is_read = access.is_read and access.receiver is not None
-            if access.how is How.ESCAPE or (
-                is_read and _may_give(q, access.node, access.receiver, function)
-            ):  # type: ignore[arg-type]
+            if access.how is How.ESCAPE or (access.is_read and _may_give(q, access, cls, function)):
                 yield access.node
     else:
         within = function.module if how_far is Search.NEAR else None
@@ -37,28 +43,26 @@ def mentions(q: Questions, function: Function, how_far: Search) -> Iterator[ast.
         yield from search.unseen(q.names, function.name, function.module) if q.is_certain else ()
 
 
-def _may_give(q: Questions, node: ast.AST, receiver: ast.expr, method: Function) -> bool:
-    cls = method.owner
-    assert cls
-    if own := self_class(receiver):
-        is_super = isinstance(receiver, ast.Call)
+def _may_give(q: Questions, read: Access, cls: Class, method: Function) -> bool:
+    if q.is_certain or not read.receiver:
+        return True
+    if own := read.own_class:
+        is_super = isinstance(read.receiver, ast.Call)
         found = q.classes.method(own, method.name, inherited=is_super)
-        return (
-            found is method or (not is_super and cls not in q.classes.lineage(own)) or q.is_certain
-        )
-    values = q.values(receiver)
-    if q.is_certain or any(instances.is_instance(q, value, cls) for value in values):
+        return found is method or (not is_super and cls not in q.classes.lineage(own))
+    values, name = q.values(read.receiver), method.name
+    if any(instances.is_instance(q, value, cls) for value in values):
         return True
     # A child of unknown class counts only for a name that few others have.
-    is_common = method.is_property or callees.library_method(Value(Kind.UNKNOWN, node), method.name)
-    if is_common or not guesses.may_be_a_step(method.name) or not any(v.is_member for v in values):
+    is_common = method.is_property or callees.library_method(Value(Kind.UNKNOWN, read.node), name)
+    if is_common or not guesses.may_be_a_step(name) or not any(v.is_member for v in values):
         return False
-    is_near = scope_of(node).module is method.module
-    return is_near or len(q.project.texts.having(method.name)) <= _FEW_FILES
+    is_near = scope_of(read.node).module is method.module
+    return is_near or len(q.project.texts.having(name)) <= _FEW_FILES
 
 
 @query("values")
-def calls(q: Questions, function: Function, how_far: Search) -> Iterator[tuple[Use, Callee | None]]:
+def calls(q: Questions, function: Function, how_far: Search) -> Iterator[Call]:
     """Where a function is called. Without a `Callee`, it is handed to code out of sight."""
     if function.is_method and function.name == "__init__":
         assert function.owner
@@ -68,7 +72,7 @@ def calls(q: Questions, function: Function, how_far: Search) -> Iterator[tuple[U
         if function.is_property:
             yield Use(How.CALL, mention, mention), Callee(function, 1)
             continue
-        receiver = mention.value if isinstance(mention, ast.Attribute) else None
+        receiver = syntax.receiver_of(mention)
         is_unbound = receiver is not None and all(v.kind is Kind.CLASS for v in q.values(receiver))
         is_bound = (function.receiver and not is_unbound) or function.is_marked("classmethod")
         yield from _called(q, mention, Callee(function, int(bool(is_bound))))
@@ -78,7 +82,7 @@ def calls(q: Questions, function: Function, how_far: Search) -> Iterator[tuple[U
         yield Use(How.ESCAPE, function.node, function.node), None
 
 
-def _called(q: Questions, mention: ast.AST, callee: Callee) -> Iterator[tuple[Use, Callee | None]]:
+def _called(q: Questions, mention: ast.AST, callee: Callee) -> Iterator[Call]:
     for use in q.follow(mention):
         is_direct = use.how is How.CALL and getattr(use.at, "func", None) is use.node
         if use.how not in _NAMES_ONLY:
@@ -89,24 +93,19 @@ def class_mentions(q: Questions, cls: Class, how_far: Search) -> Iterator[ast.AS
     """The expressions that give a class, other than as a base or in an annotation."""
     within = cls.module if how_far is Search.NEAR else None
     for node in search.references(q.names, cls, cls.name, within, is_bounded=not q.is_certain):
-        *_, outermost = (n for n in syntax.outward(node) if isinstance(n, ast.expr))
-        is_alias = any(
-            isinstance(t, ast.Name) and cls in q.names.bound(t) for t in syntax.targets_of(node)
-        )
-        if syntax.field_of(outermost) not in ("bases", "annotation", "returns") and not is_alias:
+        field = syntax.field_of(syntax.whole_expression(node))
+        names = [target for target in syntax.targets_of(node) if isinstance(target, ast.Name)]
+        is_alias = any(cls in q.names.bound(name) for name in names)
+        if field not in ("bases", "annotation", "returns") and not is_alias:
             yield node
     for inner in cls.index.inner:
         if isinstance(inner, Function) and inner.is_marked("classmethod") and inner.positional:
             yield from variables.uses(inner.positional[0])
 
 
-def _constructions(
-    q: Questions, init: Function, cls: Class, how_far: Search
-) -> Iterator[tuple[Use, Callee | None]]:
-    subclasses = (
-        q.classes.subclasses(cls, is_bounded=not q.is_certain) if how_far is Search.PROJECT else ()
-    )
-    for member in [cls, *subclasses]:
+def _constructions(q: Questions, init: Function, cls: Class, how_far: Search) -> Iterator[Call]:
+    subclasses = q.classes.subclasses(cls, is_bounded=not q.is_certain)
+    for member in [cls, *subclasses] if how_far is Search.PROJECT else [cls]:
         if q.classes.method(member, "__init__") is init:
             for mention in class_mentions(q, member, how_far):
                 for use, callee in _called(q, mention, Callee(init, 1)):
@@ -114,10 +113,8 @@ def _constructions(
                         yield use, callee
                     elif use.name == "__init__":
                         yield use, Callee(init, 0)
-            for node in [
-                *member.node.decorator_list,
-                *(search.unseen(q.names, member.name, member.module) if q.is_certain else ()),
-            ]:
+            unseen = search.unseen(q.names, member.name, member.module) if q.is_certain else ()
+            for node in [*member.node.decorator_list, *unseen]:
                 yield Use(How.ESCAPE, node, node), None
         elif q.classes.method(member, "__init__", inherited=True) is init:
             for access in accesses.own_accesses(q.project, member, "__init__"):
@@ -173,15 +170,12 @@ def _sources(q: Questions, value: Value) -> Iterator[Value]:
     if isinstance(node, ast.Call):
         makers = q.values(node.func)
         is_passed = not value.path and all(v.is_argument and not v.path for v in makers)
-        made = (
-            [v for each in makers for maker in given(q, each) for v in q.results(maker, node)]
-            if is_passed
-            else []
-        )
+        passed = q.origins(node.func) if is_passed else []
+        made = [v for maker in passed for v in q.results(maker, node)]
         yield from [v._replace(via=value.via or v.via) for v in made] or [value]
         return
     assert isinstance(node, ast.arg)
-    is_packed = syntax.field_of(node) in ("vararg", "kwarg")
+    is_packed = syntax.is_packed(node)
     for argument in _arguments_for(q, value, node) if value.path or not is_packed else [None]:
         if argument is None:
             yield value

@@ -1,12 +1,10 @@
 """What containers hold: their first elements, and whatever is added through any alias."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterable, Iterator
 
-from dpfix.analysis.model import callees, library, members
-from dpfix.analysis.model.library import Made, Signature
+from dpfix.analysis.model import library, members
+from dpfix.analysis.model.library import Made
 from dpfix.analysis.model.questions import Questions
 from dpfix.analysis.model.vocabulary import (
     CONTAINERS,
@@ -38,23 +36,23 @@ def _parts(q: Questions, whole: Value, step: Step) -> Iterator[Value]:
     is_module = whole.kind is Kind.MODULE
     if whole.kind in (*TENSORS, Kind.CONSTANT):
         kind = Kind.CONSTANT if whole.kind is Kind.CONSTANT else Kind.TENSOR
-        yield from [_opaque(whole, step, kind)] * (not whole.is_none)
+        if not whole.is_none:
+            yield _opaque(whole, step, kind)
     elif whole.ref == _ROW:
-        assert isinstance(whole.node, ast.Call)
         for place, column in enumerate(_columns(q, whole.node)):
             if not isinstance(step, int) or step < 0 or step == place:
                 yield from column
     elif _is_transparent(whole):
         key = Inside.VALUE if is_module and step is Inside.ITEM else step
-        for part in [*_initial(q, whole, key), *_added(q, whole, key)]:
+        added = (part for use in changes(q, whole) for part in _added_by(q, use, whole, key))
+        for part in [*_initial(q, whole, key), *added]:
             part = part._replace(via=whole.via) if whole.via and not part.via else part
             yield part._replace(whole=members.whole_of(q, whole)) if is_module else part
     else:
         path = (*whole.path, step)
         hint = getattr(whole.node, "annotation", None)
-        is_packed = syntax.field_of(whole.node) in ("vararg", "kwarg")
         if hint and not q.is_certain and len(path) <= DEEPEST_PATH:
-            declared = members.annotated(q, hint, whole.node, path[is_packed:])
+            declared = members.annotated(q, hint, whole.node, path[syntax.is_packed(whole.node) :])
             if declared and not (whole.kind is Kind.DICT and step is Inside.ITEM):
                 yield from (value._replace(path=path) for value in declared)
                 return
@@ -73,13 +71,9 @@ def _opaque(whole: Value, step: Step, kind: Kind = Kind.UNKNOWN) -> Value:
     return Value(kind, whole.node, None, (*whole.path, step)[:DEEPEST_PATH], whole.via, owner)
 
 
-def _inside(q: Questions, node: ast.AST, step: Step = Inside.ITEM) -> list[Value]:
-    return [part for whole in q.values(node) for part in q.parts(whole, step)]
-
-
 def _elements(q: Questions, nodes: Iterable[ast.expr]) -> Iterator[Value]:
     for node in nodes:
-        yield from _inside(q, node.value) if isinstance(node, ast.Starred) else q.values(node)
+        yield from q.inside(node.value) if isinstance(node, ast.Starred) else q.values(node)
 
 
 def _may_be_key(key: ast.AST | str | None, step: Step) -> bool:
@@ -95,29 +89,24 @@ def _initial(q: Questions, whole: Value, step: Step) -> Iterable[Value]:
         case ast.List() | ast.Tuple() | ast.Set():
             return _elements(q, node.elts)
         case ast.Dict():
-            pairs = [
-                (k, v) for k, v in zip(node.keys, node.values, strict=True) if _may_be_key(k, step)
-            ]
-            return [
-                value
-                for key, item in pairs
-                for value in (
-                    q.values(key if wants_keys else item) if key else _inside(q, item, step)
-                )
-            ]
+            found: list[Value] = []
+            for key, item in zip(node.keys, node.values, strict=True):
+                if _may_be_key(key, step):
+                    found += q.values(key if wants_keys else item) if key else q.inside(item, step)
+            return found
         case ast.ListComp() | ast.SetComp() | ast.GeneratorExp():
             return q.values(node.elt)
         case ast.DictComp():
             return q.values(node.key if wants_keys else node.value)
         case ast.Subscript():
-            return _inside(q, node.value)
+            return q.inside(node.value)
         case ast.BinOp():
             sides = [v for side in (node.left, node.right) for v in q.values(side)]
             is_repeated = isinstance(node.op, ast.Mult)
             held = [side for side in sides if side.kind in CONTAINERS or not is_repeated]
             return [part for side in held for part in q.parts(side, _any(side, step))]
-        case ast.Call() if signature := callees.signature_of(q, node):
-            return _built(q, whole, node, signature, step)
+        case ast.Call() if call := q.library_call(node):
+            return _built(q, whole, call, step)
     return [_opaque(whole, step)]
 
 
@@ -125,44 +114,36 @@ def _any(whole: Value, step: Step) -> Step:
     return step if whole.kind is Kind.DICT else Inside.ITEM
 
 
-def _built(
-    q: Questions, whole: Value, call: ast.Call, signature: Signature, step: Step
-) -> Iterable[Value]:
-    given = callees.operands(call, signature)
-    if signature.made in (Made.ROWS, Made.NUMBERED):
-        return [Value(Kind.TUPLE, call, _ROW, (Inside.ITEM,))]
-    if signature.parts:
-        return _visited(q, call, signature)
-    if signature.last == "range":
-        return [Value(Kind.CONSTANT, call, "int", (Inside.ITEM,))]
-    if signature.made is Made.TENSORS:
+def _built(q: Questions, whole: Value, call: library.Call, step: Step) -> Iterable[Value]:
+    given, node = call.operands, call.node
+    if call.made in (Made.ROWS, Made.NUMBERED):
+        return [Value(Kind.TUPLE, node, _ROW, (Inside.ITEM,))]
+    if call.parts:
+        return _visited(q, call, call.parts)
+    if call.last == "range":
+        return [Value(Kind.CONSTANT, node, "int", (Inside.ITEM,))]
+    if call.made is Made.TENSORS:
         return [_opaque(whole, step, Kind.TENSOR)]
-    if signature.last == "deepcopy":
-        return [
-            _opaque(whole, step, v.kind)._replace(ref=v.ref) for v in _inside(q, given[0], step)
-        ]
-    if signature.made is Made.COPY:
-        return _inside(q, given[0], step)
-    if signature.made in (Made.KEYS, Made.VALUES):
-        return _inside(q, given[0], Inside.ITEM if signature.made is Made.KEYS else Inside.VALUE)
-    if signature.made is Made.MAPPED:
-        makers = [
-            v for v in q.values(given[0]) if v.kind is Kind.CLASS or isinstance(v.node, ast.Lambda)
-        ]
-        made = [v for maker in makers for v in q.results(maker, call)]
-        is_all = len(makers) == len(q.values(given[0])) and not any(v.is_argument for v in made)
-        return made if is_all else [_opaque(whole, step)]
-    sources = given[signature.first is How.CALL :]
-    if whole.kind is Kind.DICT or signature.last.endswith("Dict"):
-        return _mapped(q, call, sources, step)
-    if signature.last == "Sequential":
+    if call.last == "deepcopy":
+        return [_opaque(whole, step, v.kind)._replace(ref=v.ref) for v in q.inside(given[0], step)]
+    if call.made is Made.COPY:
+        return q.inside(given[0], step)
+    if call.made in (Made.KEYS, Made.VALUES):
+        return q.inside(given[0], Inside.ITEM if call.made is Made.KEYS else Inside.VALUE)
+    if call.made is Made.MAPPED:
+        makers = q.values(given[0])
+        if not all(v.kind is Kind.CLASS or isinstance(v.node, ast.Lambda) for v in makers):
+            return [_opaque(whole, step)]
+        made = [value for maker in makers for value in q.results(maker, node)]
+        return [_opaque(whole, step)] if any(value.is_argument for value in made) else made
+    sources = given[call.first is How.CALL :]
+    if whole.kind is Kind.DICT or call.last.endswith("Dict"):
+        return _mapped(q, node, sources, step)
+    if call.last == "Sequential":
         held = list(_elements(q, sources))
-        return [
-            v
-            for each in held
-            for v in (q.parts(each, Inside.VALUE) if each.kind is Kind.DICT else [each])
-        ]
-    sources = sources[:1] if signature.last == "islice" else sources or syntax.arguments(call)
+        named = [part for v in held if v.kind is Kind.DICT for part in q.parts(v, Inside.VALUE)]
+        return [value for value in held if value.kind is not Kind.DICT] + named
+    sources = sources[:1] if call.last == "islice" else sources or syntax.arguments(node)
     return [part for source in _elements(q, sources) for part in q.parts(source, Inside.ITEM)]
 
 
@@ -171,7 +152,7 @@ def _mapped(q: Questions, call: ast.Call, sources: list[ast.expr], step: Step) -
     wants_keys = step is Inside.ITEM
     for keyword in call.keywords:
         if keyword.arg is None:
-            yield from _inside(q, keyword.value, step)
+            yield from q.inside(keyword.value, step)
         elif _may_be_key(keyword.arg, step):
             yield from [Value(Kind.CONSTANT, keyword)] if wants_keys else q.values(keyword.value)
     for source in _elements(q, sources):
@@ -182,34 +163,24 @@ def _mapped(q: Questions, call: ast.Call, sources: list[ast.expr], step: Step) -
             yield from q.parts(source, step)
 
 
-def _visited(q: Questions, call: ast.Call, signature: Signature) -> list[Value]:
+def _visited(q: Questions, call: library.Call, kind: Kind) -> list[Value]:
     """What `modules()` or `parameters()` yields."""
-    assert signature.parts
-    owners = q.values(callees.operands(call, signature)[0])
-    path: Path = (Inside.ITEM, 1) if signature.made is Made.NUMBERED else (Inside.ITEM,)
-    return [Value(signature.parts, call, path=path, whole=members.whole_of(q, o)) for o in owners]
+    owners = [members.whole_of(q, owner) for owner in q.values(call.operands[0])]
+    return [Value(kind, call.node, path=call.path_to_parts, whole=owner) for owner in owners]
 
 
-def _columns(q: Questions, call: ast.Call) -> list[list[Value]]:
-    signature = callees.signature_of(q, call)
-    if not signature or syntax.has_star(call.args):
-        return [[Value(Kind.UNKNOWN, call, path=(Inside.ITEM, Inside.ITEM))]] * DEEPEST_PATH
-    given = callees.operands(call, signature)
-    if signature.made is Made.ROWS:
-        return [_inside(q, source) for source in given]
-    label = Value(
-        Kind.CONSTANT, call, "int" if signature.last == "enumerate" else None, (Inside.ITEM, 0)
-    )
-    if signature.parts:
-        return [[label], _visited(q, call, signature)]
-    if signature.last == "enumerate":
-        return [[label], _inside(q, given[0])]
-    return [_inside(q, given[0]), _inside(q, given[0], Inside.VALUE)]
-
-
-def _added(q: Questions, whole: Value, step: Step) -> Iterator[Value]:
-    for use in changes(q, whole):
-        yield from added_by(q, use, whole, step)
+def _columns(q: Questions, node: ast.AST) -> list[list[Value]]:
+    call = q.library_call(node)
+    if not call or syntax.has_star(call.operands):
+        return [[Value(Kind.UNKNOWN, node, path=(Inside.ITEM, Inside.ITEM))]] * DEEPEST_PATH
+    if call.made is Made.ROWS:
+        return [q.inside(source) for source in call.operands]
+    label, source = Value(Kind.CONSTANT, node, path=(Inside.ITEM, 0)), call.operands[0]
+    if call.parts:
+        return [[label], _visited(q, call, call.parts)]
+    if call.last == "enumerate":
+        return [[label._replace(ref="int")], q.inside(source)]
+    return [q.inside(source), q.inside(source, Inside.VALUE)]
 
 
 @query("values")
@@ -223,25 +194,26 @@ def changes(q: Questions, container: Value) -> Iterator[Use]:
             yield use
 
 
-def added_by(q: Questions, use: Use, whole: Value, step: Step) -> Iterable[Value]:
+def _added_by(q: Questions, use: Use, whole: Value, step: Step) -> Iterable[Value]:
     """What one change puts in a container."""
     at, wants_keys = use.at, whole.kind is Kind.DICT and step is Inside.ITEM
     if use.how is not How.MUTATE:
         return [Value(Kind.UNKNOWN, at)]
     if isinstance(at, ast.AugAssign):
-        return [] if isinstance(at.op, ast.Mult) else _inside(q, at.value, _any(whole, step))
+        return [] if isinstance(at.op, ast.Mult) else q.inside(at.value, _any(whole, step))
     if isinstance(at, ast.Subscript) and syntax.is_store(at) and _may_be_key(at.slice, step):
         if isinstance(at.slice, ast.Slice):
-            return _inside(q, at)
+            return q.inside(at)
         return q.values(at.slice if wants_keys else at)
-    signature = callees.signature_of(q, at) if isinstance(at, ast.Call) else None
-    if not (signature and isinstance(at, ast.Call) and signature.rest in (How.ADD, How.REGISTER)):
+    call = q.library_call(at)
+    if not (call and call.rest in (How.ADD, How.REGISTER)):
         return []
-    if signature.last == "update":
-        return _mapped(q, at, at.args, step)
-    if signature.last == "extend":
-        return [part for source in _elements(q, at.args) for part in q.parts(source, Inside.ITEM)]
-    return _elements(q, at.args[:1] if wants_keys else at.args[-1:])
+    given = call.node.args
+    if call.last == "update":
+        return _mapped(q, call.node, given, step)
+    if call.last == "extend":
+        return [part for source in _elements(q, given) for part in q.parts(source, Inside.ITEM)]
+    return _elements(q, given[:1] if wants_keys else given[-1:])
 
 
 def leaves(q: Questions, values: Iterable[Value]) -> list[tuple[Value, Path]]:
@@ -253,7 +225,7 @@ def leaves(q: Questions, values: Iterable[Value]) -> list[tuple[Value, Path]]:
         if value.kind not in CONTAINERS or len(path) == DEEPEST_PATH:
             found[value, path] = None
             continue
-        steps: list[Step] = [Inside.VALUE if value.kind is Kind.DICT else Inside.ITEM]
+        steps: list[Step] = [value.held]
         if path and isinstance(value.node, ast.Tuple) and not syntax.has_star(value.node.elts):
             steps = list(range(len(value.node.elts)))
         new = {(part, (*path, step)): None for step in steps for part in q.parts(value, step)}

@@ -20,6 +20,7 @@ from dpfix.analysis.model import (
     meetings,
     ownership,
     placement,
+    ranks,
     reach,
     replicas,
     results,
@@ -32,7 +33,7 @@ from dpfix.analysis.model import (
 from dpfix.analysis.model.accesses import assigned_names, own_accesses
 from dpfix.analysis.model.questions import Project, Questions
 from dpfix.analysis.model.vocabulary import Attribute, How, Path, Search, Use
-from dpfix.analysis.project import search, variables
+from dpfix.analysis.project import search, syntax, variables
 from dpfix.analysis.project.scopes import Class, Module
 from dpfix.analysis.solver import query
 from dpfix.settings import Settings
@@ -79,7 +80,7 @@ class Facts(Questions):
     visits = visits.visits
 
     # Calls
-    signature_of = callees.signature_of
+    library_call = callees.library_call
     callees = callees.callees
     calls = callers.calls
     arguments = callers.arguments
@@ -91,6 +92,7 @@ class Facts(Questions):
     runs_as_replica = reach.runs_as_replica
     is_constructor = reach.is_constructor
     is_replica = replicas.is_replica
+    replica_reads = replicas.reads
     is_managed = replicas.is_managed
     tells_replication = replicas.tells_replication
 
@@ -99,18 +101,20 @@ class Facts(Questions):
     owner_of = ownership.owner_of
     is_sometimes_loose = ownership.is_sometimes_loose
     weights_of = weights.weights_of
+    holds_tensors = weights.holds_tensors
     kept = closures.kept
     needs_replica = closures.needs_replica
 
     # Where a tensor may be
     places = devices.places
     is_on_replica = devices.is_on_replica
-    ranks = devices.ranks
-    is_host_scalar = devices.is_host_scalar
+    is_host_scalar = ranks.is_host_scalar
+    ranks = ranks.ranks
     shows_a_tensor = devices.shows_a_tensor
     journey = meetings.journey
     partners = meetings.partners
     companions = meetings.companions
+    gives_a_view = meetings.gives_a_view
     attributes_behind = meetings.attributes_behind
 
     # Where a tensor must be; ask these of `certain`
@@ -119,6 +123,7 @@ class Facts(Questions):
     requires_tensor = anchors.requires_tensor
     goes_to_weights = anchors.goes_to_weights
     may_be_scalar = anchors.may_be_scalar
+    shows_its_device = anchors.shows_its_device
     name_beside = anchors.name_beside
     simple_part = anchors.simple_part
 
@@ -136,7 +141,8 @@ class Facts(Questions):
         """The attributes that the file's Modules assign."""
         for cls in self.module.walk():
             if isinstance(cls, Class) and (names := assigned_names(self.project, cls)):
-                yield from [Attribute(cls, name) for name in names] * self.is_module(cls)
+                if self.is_module(cls):
+                    yield from (Attribute(cls, name) for name in names)
 
     @query("stores")
     def own_stores(self, attribute: Attribute) -> Iterator[ast.Attribute]:
@@ -148,13 +154,6 @@ class Facts(Questions):
     def final_stores(self, attribute: Attribute) -> list[ast.Attribute]:
         """Those that no later one in the same method always replaces."""
         return list(filter(variables.is_final, self.own_stores(attribute)))
-
-    def reads(self, attribute: Attribute, how_far: Search = Search.PROJECT) -> Iterator[ast.AST]:
-        return (access.node for access in self.accesses(attribute, how_far) if access.is_read)
-
-    def replica_reads(self, attribute: Attribute) -> Iterator[ast.AST]:
-        """The reads that happen on a replica: by the module itself, and by its parents."""
-        return replicas.reads(self, attribute)
 
     def uses_of(self, attribute: Attribute, path: Path = ()) -> Iterator[Use]:
         """Every access to an attribute, with a read replaced by what then happens to the value."""
@@ -168,3 +167,8 @@ class Facts(Questions):
     def is_traced(self) -> bool:
         """Whether the project traces a model, which freezes the device of any move."""
         return any(search.calls_of(self.names, *library.TRACERS))
+
+    def is_built_on_replicas(self, cls: Class) -> list[bool]:
+        """For each place that makes an instance, whether a replica's code does."""
+        calls = filter(None, map(syntax.call_of, self.class_mentions(cls, Search.PROJECT)))
+        return [self.runs(call) for call in calls]

@@ -6,11 +6,11 @@ What is not positively understood is an `ESCAPE`, so no caller can take it for h
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from dpfix.analysis.model import accesses, callees, library, members
-from dpfix.analysis.model.library import Made, Signature
+from dpfix.analysis.model.library import Made
 from dpfix.analysis.model.questions import Carry, Questions
 from dpfix.analysis.model.uses import classify
 from dpfix.analysis.model.vocabulary import (
@@ -18,6 +18,7 @@ from dpfix.analysis.model.vocabulary import (
     DEEPEST_PATH,
     Attribute,
     Callee,
+    Calls,
     How,
     Inside,
     Kind,
@@ -27,7 +28,16 @@ from dpfix.analysis.model.vocabulary import (
     Value,
 )
 from dpfix.analysis.project import search, syntax, variables
-from dpfix.analysis.project.scopes import Class, Function, Module, function_of, name_of, scope_of
+from dpfix.analysis.project.scopes import (
+    Class,
+    Function,
+    Module,
+    default_of,
+    in_init,
+    in_same_scope,
+    name_of,
+    scope_of,
+)
 
 _DEEPEST_CALLS, _MOST_CONTEXTS = 6, 60
 """Bounds on the calls and the containers that a value is followed into. Past them it escapes."""
@@ -39,7 +49,7 @@ class _Point(NamedTuple):
 
     node: ast.AST
     path: Path
-    calls: tuple[ast.Call, ...]
+    calls: Calls
 
     def to(self, node: ast.AST, path: Path | None = None) -> _Point:
         return _Point(node, self.path if path is None else path, self.calls)
@@ -52,11 +62,7 @@ Steps = Iterator[_Point | Use]
 
 
 def follow(
-    q: Questions,
-    node: ast.AST,
-    path: Path = (),
-    calls: tuple[ast.Call, ...] = (),
-    carry: Carry | None = None,
+    q: Questions, node: ast.AST, path: Path = (), calls: Calls = (), carry: Carry | None = None
 ) -> Iterator[Use]:
     """The uses of what an expression or binding gives, or of what that holds at a path.
 
@@ -79,81 +85,83 @@ def follow(
                 pending.append(step)
                 continue
             yield step
-            for onward in carry(step) if carry else ():
+            for onward in _results(step) if carry and carry(step) else ():
                 if (after := _Point(onward, (), step.calls)) not in seen:
                     seen.add(after)
                     pending.append(after)
 
 
+def _results(use: Use) -> Sequence[ast.AST]:
+    """What receives the outcome of an operation."""
+    match at := use.at:
+        case ast.For() | ast.AsyncFor() | ast.comprehension():
+            return [at.target]
+        case ast.Tuple() | ast.List() if syntax.is_store(at):
+            return at.elts
+        case ast.AugAssign():
+            return variables.uses(at.target) if isinstance(at.target, ast.Name) else []
+    return [at]
+
+
 def _steps(q: Questions, point: _Point) -> Steps:
     node = point.node
+    is_target = syntax.is_store(node) and not syntax.is_augmented(node)
     if isinstance(node, syntax.Unseen):
         yield point.use(How.ESCAPE, node)
-    elif not isinstance(node, ast.expr) or (
-        syntax.is_store(node) and not syntax.is_augmented(node)
-    ):
+    elif is_target or not isinstance(node, ast.expr):
         yield from _bound(q, point)
-    elif onward := _passed_on(point):
+    elif onward := _passed_on(point, node):
         yield from onward
     elif isinstance(syntax.parent(node), ast.Return | ast.Lambda | ast.Yield | ast.YieldFrom):
         yield from _returned(q, point)
     else:
-        use = classify(q, node)._replace(path=point.path, calls=point.calls)
-        if use.how is How.ESCAPE and (key := _dict_key(q, use)):
-            yield point.to(use.at, (key, *point.path))
-        elif use.how is How.ESCAPE and isinstance(use.at, ast.Call):
-            yield from _into_call(q, point, use.at)
-        elif use.how is How.WRAP and (found := list(_into_partial(q, point, use))):
-            yield from found
-        elif use.how is How.ADD:
-            yield from _into_container(q, point, use)
-        elif use.how is How.STORE:
-            yield from _into_attribute(q, point, use.at)
-        elif point.path:
-            yield from _out_of_container(q, point, use)
-        else:
-            yield use
-            signature = callees.signature_of(q, use.at) if isinstance(use.at, ast.Call) else None
-            if signature and signature.made is Made.FIRST:
-                if callees.operands(use.at, signature)[:1] == [node]:  # type: ignore[arg-type]
-                    yield point.to(use.at)
+        yield from _used(q, point, classify(q, node)._replace(path=point.path, calls=point.calls))
 
 
-def _dict_key(q: Questions, use: Use) -> str | None:
-    """The `key` of `dict(key=value)`."""
-    signature = callees.signature_of(q, use.at) if isinstance(use.at, ast.Call) else None
-    is_dict = signature is not None and signature.gives is Kind.DICT
-    return getattr(syntax.parent(use.node), "arg", None) if is_dict else None
+def _used(q: Questions, point: _Point, use: Use) -> Steps:
+    call, key = q.library_call(use.at), syntax.keyword_name(use.node)
+    if use.how is How.ESCAPE and call and call.gives is Kind.DICT and key:
+        yield point.to(use.at, (key, *point.path))
+    elif use.how is How.ESCAPE and isinstance(use.at, ast.Call):
+        yield from _into_call(q, point, use.at)
+    elif use.how is How.WRAP and (found := list(_into_partial(q, point, use))):
+        yield from found
+    elif use.how is How.ADD:
+        yield from _into_container(q, point, use)
+    elif use.how is How.STORE:
+        yield from _into_attribute(q, point, use.at)
+    elif point.path:
+        if use.how not in _SEES_ONLY_THE_CONTAINER:
+            yield from _through(q, point, use, call) if call else _out_of_container(q, point, use)
+    else:
+        yield use
+        if call and call.made is Made.FIRST and call.is_first(use.node):
+            yield point.to(use.at)
 
 
-def _passed_on(point: _Point) -> list[_Point]:
+def _passed_on(point: _Point, node: ast.expr) -> list[_Point]:
     """Where syntax alone takes a value: to a target, out of a choice, or into a display."""
-    node, path = point.node, point.path
-    outer, field = syntax.parent(node), syntax.field_of(node)
-    if targets := syntax.targets_of(node):
-        return [point.to(each) for each in [*targets, *[outer] * isinstance(outer, ast.NamedExpr)]]
+    path, outer, field = point.path, syntax.parent(node), syntax.field_of(node)
     match outer:
+        case ast.NamedExpr():
+            return [point.to(outer.target), point.to(outer)]
         case ast.IfExp() | ast.BoolOp() if field != "test":
             return [point.to(outer)]
-        case ast.Tuple(elts=elements) if not syntax.has_star(elements) and not _is_index(outer):
-            return [point.to(outer, (elements.index(node), *path))]  # type: ignore[arg-type]
-        case ast.List() | ast.Tuple() | ast.ListComp() | ast.GeneratorExp() if not _is_index(outer):
+        case ast.Tuple() | ast.List() if syntax.field_of(outer) == "slice":
+            return []
+        case ast.Tuple() if not syntax.has_star(outer.elts):
+            return [point.to(outer, (outer.elts.index(node), *path))]
+        case ast.List() | ast.Tuple() | ast.ListComp() | ast.GeneratorExp():
             return [point.to(outer, (Inside.ITEM, *path))]
         case ast.Dict() if field == "values":
-            key = outer.keys[outer.values.index(node)]  # type: ignore[arg-type]
+            key = outer.keys[outer.values.index(node)]
             return [point.to(outer, (_key_step(key), *path))] if key else []
         case ast.DictComp() if field == "value":
             return [point.to(outer, (Inside.VALUE, *path))]
         case ast.arguments():
-            function = function_of(node)
-            assert function
-            parameters = function.positional + function.signature.kwonlyargs
-            return [point.to(p) for p in parameters if function.default(p) is node]
-    return []
-
-
-def _is_index(node: ast.AST) -> bool:
-    return syntax.field_of(node) == "slice"
+            parameters = [*outer.posonlyargs, *outer.args, *outer.kwonlyargs]
+            return [point.to(each) for each in parameters if default_of(each) is node]
+    return [point.to(target) for target in syntax.targets_of(node)]
 
 
 def _key_step(key: ast.AST | None) -> Step:
@@ -182,12 +190,9 @@ def _bound(q: Questions, point: _Point) -> Steps:
         if isinstance(home, Class):
             yield point.use(How.ESCAPE, target)
         elif q.is_certain and isinstance(variables.home_of(name_of(target), home), Module):
-            named = search.references(q.names, target, name_of(target))
-            yield from (
-                _Point(other, path, ())
-                for other in named
-                if scope_of(other).module is not home.module
-            )
+            for other in search.references(q.names, target, name_of(target)):
+                if scope_of(other).module is not home.module:
+                    yield _Point(other, path, ())
     else:
         yield point.use(How.ESCAPE, target)
 
@@ -197,29 +202,27 @@ def _is_dict(path: Path) -> bool:
 
 
 def _into_attribute(q: Questions, point: _Point, site: ast.AST) -> Steps:
-    reflected = accesses.reflection_at(site)
-    receiver = reflected[0].receiver if reflected else getattr(site, "value", None)
-    name = syntax.string_of(reflected[1]) if reflected else getattr(site, "attr", None)
-    yield point.use(How.STORE, site, name or "")
+    receiver, name = accesses.target_at(site)
+    yield point.use(How.STORE, site, name)
     for owner in q.values(receiver) if receiver else ():
         if not (name and isinstance(owner.ref, Class)):
-            yield from [point.use(How.ESCAPE, site)] * q.is_certain
+            if q.is_certain:
+                yield point.use(How.ESCAPE, site)
             continue
         for access in q.accesses(Attribute(owner.ref, name), q.search):
-            if access.is_read and _may_see(access.node, site, q.is_certain):
-                calls = point.calls if scope_of(access.node) is scope_of(site) else ()
+            if access.is_read and (q.is_certain or _may_see(access.node, site)):
+                calls = point.calls if in_same_scope(access.node, site) else ()
                 yield _Point(access.node, point.path, calls)
             elif access.how is How.ESCAPE and q.is_certain:
                 yield Use(How.ESCAPE, access.node, access.node)
 
 
-def _may_see(read: ast.AST, store: ast.AST, is_certain: bool) -> bool:
-    if is_certain or not isinstance(store, ast.Attribute):
+def _may_see(read: ast.AST, store: ast.AST) -> bool:
+    if not isinstance(store, ast.Attribute):
         return True
-    if scope_of(read) is not scope_of(store):
-        return variables.is_final(store) or scope_of(store).name != "__init__"
-    reaching = variables.reaching(f".{store.attr}", read)
-    return store in reaching or None in reaching
+    if not in_same_scope(read, store):
+        return variables.is_final(store) or not in_init(store)
+    return not {store, None}.isdisjoint(variables.reaching(f".{store.attr}", read))
 
 
 def _into_container(q: Questions, point: _Point, use: Use) -> Steps:
@@ -247,15 +250,13 @@ def _into_container(q: Questions, point: _Point, use: Use) -> Steps:
 
 
 def _into_call(q: Questions, point: _Point, call: ast.Call) -> Steps:
-    targets = callees.callees(q, call)
-    if None in targets or not targets or len(point.calls) >= _DEEPEST_CALLS:
-        yield point.use(How.ESCAPE, call, syntax.last_name(call))
-    if len(point.calls) < _DEEPEST_CALLS:
-        calls = point.calls if call in point.calls else (*point.calls, call)
-        for callee in filter(None, targets):
-            found = list(_parameters(point, call, callee))
-            yield from (_Point(parameter, path, calls) for parameter, path in found)
-            yield from [point.use(How.ESCAPE, call)] * (not found)
+    targets = callees.callees(q, call) if len(point.calls) < _DEEPEST_CALLS else ()
+    calls = point.calls if call in point.calls else (*point.calls, call)
+    for callee in targets or [None]:
+        found = _parameters(point, call, callee) if callee else []
+        yield from (_Point(parameter, path, calls) for parameter, path in found)
+        if not found:
+            yield point.use(How.ESCAPE, call, syntax.last_name(call))
 
 
 def _into_partial(q: Questions, point: _Point, use: Use) -> Steps:
@@ -263,35 +264,33 @@ def _into_partial(q: Questions, point: _Point, use: Use) -> Steps:
     call = use.at
     if use.name == "partial" and isinstance(call, ast.Call) and call.args[0] is not point.node:
         shifted = ast.Call(call.args[0], call.args[1:], call.keywords)
-        yield from [use._replace(how=How.ESCAPE)] * q.is_certain
+        if q.is_certain:
+            yield use._replace(how=How.ESCAPE)
         for callee in (callees.callee_of(q, value) for value in q.values(shifted.func)):
-            found = list(_parameters(point, shifted, callee)) if callee else []
+            found = _parameters(point, shifted, callee) if callee else []
             yield from (_Point(parameter, path, ()) for parameter, path in found)
-            yield from [use] * (not found)
+            if not found:
+                yield use
 
 
-def _parameters(point: _Point, call: ast.Call, callee: Callee) -> Iterator[tuple[ast.arg, Path]]:
+def _parameters(point: _Point, call: ast.Call, callee: Callee) -> list[tuple[ast.arg, Path]]:
     """The parameters that an argument may arrive in."""
-    node, path, function = point.node, point.path, callee.function
-    named = [parameter for parameter, given in callee.bind(call).items() if given is node]
-    outer = syntax.parent(node)
-    is_keyword = isinstance(outer, ast.keyword)
-    is_spread = isinstance(outer, ast.Starred) or (is_keyword and outer.arg is None)  # type: ignore[attr-defined]
-    inner = path[1:] if is_spread else path
-    if is_spread and not path:
-        return
-    if not named and (is_spread or (not is_keyword and syntax.has_star(call.args))):
-        free = [p for p in function.inputs if p not in callee.bind(call)]
-        named = [
-            p for p in free if not (is_spread and isinstance(path[0], str)) or p.arg == path[0]
-        ]
-    elif named:
-        yield named[0], path
-        return
-    yield from ((parameter, inner) for parameter in named)
+    node, path, function, bound = point.node, point.path, callee.function, callee.bind(call)
+    if named := [(parameter, path) for parameter, given in bound.items() if given is node]:
+        return named
+    is_keyword = isinstance(syntax.parent(node), ast.keyword)
+    free = [parameter for parameter in function.inputs if parameter not in bound]
+    if syntax.is_unpacked(node):
+        if not path:
+            return []
+        key, path = path[0], path[1:]
+        named = [(each, path) for each in free if not isinstance(key, str) or each.arg == key]
+    elif not is_keyword and syntax.has_star(call.args):
+        named = [(each, path) for each in free]
     if packed := function.signature.kwarg if is_keyword else function.signature.vararg:
-        step = (getattr(outer, "arg", None) or Inside.VALUE) if is_keyword else Inside.ITEM
-        yield packed, (step, *inner)
+        step = (syntax.keyword_name(node) or Inside.VALUE) if is_keyword else Inside.ITEM
+        named.append((packed, (step, *path)))
+    return named
 
 
 def _returned(q: Questions, point: _Point) -> Steps:
@@ -316,41 +315,40 @@ def _returned(q: Questions, point: _Point) -> Steps:
 
 
 def _out_of_container(q: Questions, point: _Point, use: Use) -> Steps:
-    """What a use of a container does to the value inside it."""
-    at, (step, *rest) = use.at, point.path
-    inner, is_dict = tuple(rest), _is_dict(point.path)
-    signature = callees.signature_of(q, at) if isinstance(at, ast.Call) else None
-    if use.how in _SEES_ONLY_THE_CONTAINER:
-        return
-    if signature and isinstance(at, ast.Call):
-        yield from _through_library(q, point, use, at, signature)
-    elif use.how is How.INDEX and isinstance(at, ast.Subscript):
-        key = at.slice.value if isinstance(at.slice, ast.Constant) else step
-        if isinstance(step, Inside) or key == step:
-            yield point.to(at, inner)
-    elif use.how is How.SLICE:
-        yield point.to(at, (Inside.ITEM, *inner))
-    elif use.how is How.ITERATE and isinstance(at, ast.For | ast.AsyncFor | ast.comprehension):
-        yield from [point.to(at.target, inner)] * (not is_dict)
-    elif use.how is How.ITERATE and isinstance(at, ast.Call):
-        yield from _into_call(q, point, at)
-    elif use.how is How.ITERATE and isinstance(at, ast.List | ast.Tuple | ast.Dict):
-        yield point.to(at, point.path if isinstance(at, ast.Dict) else (Inside.ITEM, *inner))
-    elif use.how is How.OPERAND and isinstance(at, ast.BinOp | ast.AugAssign):
-        merged = point.path if is_dict else (Inside.ITEM, *inner)
-        if isinstance(at, ast.BinOp):
+    """What an operation on a container does to the value inside it."""
+    step, inner, is_dict = point.path[0], point.path[1:], _is_dict(point.path)
+    merged = point.path if is_dict else (Inside.ITEM, *inner)
+    how, at = use.how, use.at
+    match how, at:
+        case How.INDEX, ast.Subscript():
+            key = at.slice.value if isinstance(at.slice, ast.Constant) else step
+            if isinstance(step, Inside) or key == step:
+                yield point.to(at, inner)
+        case How.ITERATE | How.CONTAINS, ast.For() | ast.comprehension() | ast.Compare() if is_dict:
+            pass  # These see only the keys.
+        case How.ITERATE, ast.For() | ast.comprehension():
+            yield point.to(at.target, inner)
+        case How.ITERATE, ast.Call():
+            yield from _into_call(q, point, at)
+        case How.ITERATE, ast.List() | ast.Tuple() | ast.Dict():
             yield point.to(at, merged)
-        else:
-            wholes = _values_before(q, at.target)
-            yield from (_Point(w.node, merged, w.via) for w in wholes if w.kind in CONTAINERS)
-            yield from (use._replace(how=How.ESCAPE) for w in wholes if w.kind not in CONTAINERS)
-    elif use.how is How.MUTATE:
-        if isinstance(at, ast.Subscript) and syntax.is_augmented(at):
-            yield point.to(at, inner)
-    elif use.how is How.CONTAINS:
-        yield from [use._replace(how=How.COMPARE)] * (not is_dict)
-    else:
-        yield use if use.how in (How.SHOW, How.COMPARE, How.KEY) else use._replace(how=How.ESCAPE)
+        case (How.SLICE, _) | (How.OPERAND, ast.BinOp()):
+            yield point.to(at, merged)
+        case How.OPERAND, ast.AugAssign():
+            for whole in _values_before(q, at.target):
+                is_known = whole.kind in CONTAINERS
+                yield (
+                    _Point(whole.node, merged, whole.via) if is_known else point.use(How.ESCAPE, at)
+                )
+        case How.MUTATE, _:
+            if isinstance(at, ast.Subscript) and syntax.is_augmented(at):
+                yield point.to(at, inner)
+        case How.CONTAINS, _:
+            yield use._replace(how=How.COMPARE)
+        case _:
+            yield (
+                use if use.how in (How.SHOW, How.COMPARE, How.KEY) else use._replace(how=How.ESCAPE)
+            )
 
 
 def _values_before(q: Questions, target: ast.expr) -> list[Value]:
@@ -360,36 +358,38 @@ def _values_before(q: Questions, target: ast.expr) -> list[Value]:
     owners = q.values(getattr(target, "value", target))
     if isinstance(target, ast.Attribute):
         return [v for owner in owners for v in members.member(q, owner, target.attr, target)]
-    steps = {owner: Inside.VALUE if owner.kind is Kind.DICT else Inside.ITEM for owner in owners}
-    return [part for owner, step in steps.items() for part in q.parts(owner, step)]
+    return [part for owner in owners for part in q.parts(owner, owner.held)]
 
 
-def _through_library(
-    q: Questions, point: _Point, use: Use, call: ast.Call, signature: Signature
-) -> Steps:
+def _through(q: Questions, point: _Point, use: Use, call: library.Call) -> Steps:
+    """What a library's function of a container does to the value inside it."""
     path, inner, is_dict = point.path, point.path[1:], _is_dict(point.path)
-    given, made = callees.operands(call, signature), signature.made
-    if use.how not in (How.ITERATE, How.INDEX, How.MUTATE) or point.node not in given:
+    at, made = call.node, call.made
+    places = [place for place, given in enumerate(call.operands) if given is point.node]
+    if use.how not in (How.ITERATE, How.INDEX, How.MUTATE) or not places:
         yield use._replace(how=How.COMPARE) if use.how is How.CONTAINS else use
     elif made is Made.ELEMENT:
-        key = syntax.string_of(given[1]) if given[1:] else None
+        key = syntax.string_of(syntax.argument(at, 0))
         if not (isinstance(path[0], str) and key and key != path[0]):
-            yield point.to(call, inner)
-    elif made is Made.COPY or (signature.gives is Kind.DICT and is_dict):
-        yield point.to(call)
-    elif signature.gives is Kind.DICT:
+            yield point.to(at, inner)
+    elif made is Made.COPY or (call.gives is Kind.DICT and is_dict):
+        yield point.to(at)
+    elif call.gives is Kind.DICT:
         is_value = inner[:1] in ((1,), (Inside.ITEM,))
-        yield point.to(call, (Inside.VALUE, *inner[1:])) if is_value else use._replace(how=How.KEY)
-    elif signature.name.startswith("dict."):
+        yield point.to(at, (Inside.VALUE, *inner[1:])) if is_value else use._replace(how=How.KEY)
+    elif call.owner == "dict":
         if made in (Made.VALUES, Made.NUMBERED):
-            yield point.to(call, (Inside.ITEM, *[1] * (made is Made.NUMBERED), *inner))
-    elif signature.first is How.CALL or syntax.keyword(call, "key"):
-        for parameter in callees.first_parameters(q, syntax.keyword(call, "key") or given[0]):
-            is_followed = parameter and len(given) <= 2
-            yield _Point(parameter, inner, ()) if is_followed else use._replace(how=How.ESCAPE)  # type: ignore[arg-type]
-        yield from [point.to(call, (Inside.ITEM, *inner))] * (made is Made.ELEMENTS)
-    elif made in (Made.ROWS, Made.NUMBERED) and not is_dict:
-        place = given.index(point.node) + (made is Made.NUMBERED)  # type: ignore[arg-type]
-        yield point.to(call, (Inside.ITEM, place, *inner))
-    elif made is Made.ELEMENTS and not is_dict:
-        yield point.to(call, (Inside.ITEM, *inner))
+            yield point.to(at, (*call.path_to_parts, *inner))
+    elif not is_dict:
+        if call.first is How.CALL or syntax.keyword(at, "key"):
+            for first in callees.first_parameters(q, syntax.keyword(at, "key") or call.operands[0]):
+                is_followed = len(call.operands) <= 2
+                yield (
+                    _Point(first, inner, ())
+                    if first and is_followed
+                    else point.use(How.ESCAPE, at, use.name)
+                )
+        if made in (Made.ROWS, Made.NUMBERED):
+            yield point.to(at, (Inside.ITEM, places[0] + (made is Made.NUMBERED), *inner))
+        elif made is Made.ELEMENTS:
+            yield point.to(at, (Inside.ITEM, *inner))

@@ -2,6 +2,7 @@
 
 import re
 
+MODEL_NAMES = ("model", "net")
 _SETTINGS = re.compile(r"_?(args|opts?|options|cfg|conf|config|hparams|settings|params)")
 _DEVICE = re.compile(r"(?i)device|(^|_)dev$|gpu")
 _HOST_SIDE = re.compile(r"(?i)offload|out|stor|cpu|host|cache|save")

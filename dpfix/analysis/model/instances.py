@@ -1,15 +1,13 @@
 """Which classes are Modules, and which expressions may give an instance of a class."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 
 from dpfix.analysis.model import guesses, library
 from dpfix.analysis.model.callees import callees, is_plain
 from dpfix.analysis.model.questions import Project, Questions
-from dpfix.analysis.model.vocabulary import Kind, Value
-from dpfix.analysis.project import search, syntax
+from dpfix.analysis.model.vocabulary import Attribute, Kind, Value, classes_of
+from dpfix.analysis.project import search, syntax, variables
 from dpfix.analysis.project.classes import COMPUTED
 from dpfix.analysis.project.scopes import Class, function_of, own_name, scope_of, self_class
 from dpfix.analysis.solver import query
@@ -34,9 +32,7 @@ def _signs(project: Project, cls: Class) -> Iterator[bool]:
     elif bases and not any(base.startswith("torch.") for base in bases):
         is_named_so = any(map(guesses.names_module_class, bases))
         for member in project.classes.lineage(cls):
-            if any(
-                word in s.index.attributes for word in _REGISTERS for s in member.scopes_with(word)
-            ):
+            if any(map(member.attributes, _REGISTERS)):
                 yield True
             elif sum(_weak_signs(project, member, is_named_so)) >= 2:
                 yield is_named_so
@@ -47,13 +43,10 @@ def _weak_signs(project: Project, cls: Class, is_named_so: bool) -> Iterator[boo
     yield is_named_so
     yield cls.method("forward") is not None
     if is_named_so or cls.method("forward"):
-        calls = (call for scope in cls.walk() for call in scope.index.calls)
-        users = (
-            scope_of(n).owner for n in search.references(project.names, cls, cls.name, cls.module)
-        )
-        yield any(project.names.dotted(call.func).startswith("torch.") for call in calls) or any(
-            user and user is not cls and inherits_module(project, user) for user in users
-        )
+        uses_torch = any(project.names.dotted(c.func).startswith("torch.") for c in cls.all_calls())
+        mentions = search.references(project.names, cls, cls.name, cls.module)
+        users = (user for node in mentions if (user := scope_of(node).owner) and user is not cls)
+        yield uses_torch or any(inherits_module(project, user) for user in users)
 
 
 def is_module(q: Questions, cls: Class) -> bool:
@@ -76,19 +69,20 @@ def instance_of(q: Questions, cls: Class, node: ast.AST) -> Value:
 
 def is_instance(q: Questions, value: Value, cls: Class) -> bool:
     """Whether a value evidently is an instance of a class, or of one that shares instances."""
-    if value.kind not in (Kind.MODULE, Kind.OBJECT, Kind.CLASS) or not isinstance(value.ref, Class):
-        return False
-    return are_related(q, value.ref, cls)
+    is_object = value.kind in (Kind.MODULE, Kind.OBJECT, Kind.CLASS)
+    return is_object and isinstance(value.ref, Class) and are_related(q, value.ref, cls)
+
+
+def is_evident(q: Questions, receiver: ast.expr, cls: Class) -> bool:
+    return any(is_instance(q, value, cls) for value in q.origins(receiver))
 
 
 def are_related(q: Questions, one: Class, other: Class) -> bool:
     """Whether two classes can share an instance. A guess takes no two Modules to be combined."""
     if one in q.classes.lineage(other) or other in q.classes.lineage(one):
         return True
-    is_apart = not q.is_certain and inherits_module(q.project, one) == inherits_module(
-        q.project, other
-    )
-    return not is_apart and q.classes.are_related(one, other)
+    is_mixed_in = inherits_module(q.project, one) != inherits_module(q.project, other)
+    return (q.is_certain or is_mixed_in) and q.classes.are_related(one, other)
 
 
 def is_of_any_class(q: Questions, value: Value) -> bool:
@@ -108,23 +102,37 @@ def candidates(q: Questions, node: ast.AST) -> list[Value]:
     This decides which code a certain question reads, so it cannot be one itself. It takes the
     guess, and adds "unknown" wherever that may have left something out.
     """
-    found = []
+    found: list[Value] = []
     for value in q.guess.values(node):
         function = function_of(value.node) if value.is_argument else None
         has_known_callers = function and (not function.is_method or function.name == "__init__")
-        found += (
-            q.guess.given(value) if has_known_callers and value.kind is Kind.UNKNOWN else [value]
-        )
-    is_doubtful = any(
-        (value.kind is Kind.TENSOR and isinstance(value.node, ast.Call))
-        or any(
-            own_name(call.func)
-            or not all(is_plain(c.function) for c in callees(q.guess, call) if c)
-            for call in value.via
-        )
-        for value in found
-    )
-    return found + [Value(Kind.UNKNOWN, node)] * (is_doubtful or not found)
+        is_traced = has_known_callers and value.kind is Kind.UNKNOWN
+        found += q.guess.given(value) if is_traced else [value]
+    members = [each for each in variables.sources(node) if isinstance(each, ast.Attribute)]
+    is_replaced = any(_other_stores(q.guess, each) for each in members if not syntax.call_of(each))
+    if not found or is_replaced or any(_is_doubtful(q.guess, value) for value in found):
+        found.append(Value(Kind.UNKNOWN, node))
+    return found
+
+
+def _is_doubtful(q: Questions, value: Value) -> bool:
+    """A tensor by a method's name; or what a function gave that may be overridden or wrapped."""
+    if value.kind is Kind.TENSOR and isinstance(value.node, ast.Call):
+        return True
+    functions = [callee.function for call in value.via for callee in callees(q, call) if callee]
+    return any(own_name(call.func) for call in value.via) or not all(map(is_plain, functions))
+
+
+@query("stores")
+def _other_stores(q: Questions, member: ast.Attribute) -> Iterator[ast.AST]:
+    """The stores that a guess at `owner.name` leaves out: by subclasses, and from outside."""
+    for cls in classes_of(q.values(member.value)):
+        known = {value.node for value in q.values(member)}
+        for write in q.writes(Attribute(cls, member.attr)):
+            if write.own_class not in q.classes.lineage(cls):
+                yield from (
+                    v.node for v in q.values(write.value or write.node) if v.node not in known
+                )
 
 
 def may_be(q: Questions, receiver: ast.expr, cls: Class) -> bool:

@@ -4,12 +4,13 @@ Methods are listed under `Tensor`, `Module`, `list` and `dict`, and their receiv
 first argument. The tests hold this table against the installed torch.
 """
 
-from __future__ import annotations
-
+import ast
+from dataclasses import dataclass
 from enum import Enum, auto
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from dpfix.analysis.model.vocabulary import How, Kind
+from dpfix.analysis.model.vocabulary import How, Inside, Kind, Path
+from dpfix.analysis.project import syntax
 
 
 class Made(Enum):
@@ -59,7 +60,8 @@ class Rank(Enum):
     VECTOR = auto()
 
 
-class Signature(NamedTuple):
+@dataclass(frozen=True)
+class Signature:
     name: str
     gives: Kind
     made: Made = Made.NEW
@@ -76,6 +78,47 @@ class Signature(NamedTuple):
     def last(self) -> str:
         return self.name.rpartition(".")[2]
 
+    @property
+    def owner(self) -> str:
+        return self.name.rpartition(".")[0]
+
+    @property
+    def path_to_parts(self) -> Path:
+        """Where the parts of a module are in what a visit gives."""
+        return (Inside.ITEM, 1) if self.made is Made.NUMBERED else (Inside.ITEM,)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Call(Signature):
+    """A signature at one call."""
+
+    node: ast.Call
+    operands: list[ast.expr]
+    """The positional arguments, after the receiver if it is a method."""
+    is_move: bool
+    """Whether it names a device for its result, as `to(dtype)` does not."""
+
+    def is_first(self, node: ast.AST) -> bool:
+        return self.operands[:1] == [node]
+
+    def role_of(self, node: ast.AST) -> How:
+        """What it does with one of its arguments."""
+        if how := KEYWORDS.get(syntax.keyword_name(node) or ""):
+            return how
+        if self.operands and not self.is_first(node):
+            return self.rest
+        if self.first in (How.OPERAND, How.MOVE):
+            if syntax.keyword(self.node, "inplace"):
+                return How.MUTATE
+            if self.name.startswith(("torch.", "Tensor.")):
+                return How.MOVE if self.is_move else How.OPERAND
+        return self.first
+
+    @property
+    def is_fully_reduced(self) -> bool:
+        given = len(self.operands) + len(self.node.keywords)
+        return self.rank is Rank.REDUCED and given <= max(self.tensors, 1)
+
 
 class Option(NamedTuple):
     name: str
@@ -84,8 +127,10 @@ class Option(NamedTuple):
 
 
 class Layer(NamedTuple):
-    weights: bool | tuple[Option, ...]
-    """Whether it has checkpoint keys; or the arguments of which any gives it some."""
+    has_weights: bool = False
+    """Whether it always has checkpoint keys."""
+    options: tuple[Option, ...] = ()
+    """The arguments of which any gives it some."""
     is_simple: bool = False
     """It takes a tensor, which must be beside its weights, and gives one."""
     is_container: bool = False
@@ -93,27 +138,32 @@ class Layer(NamedTuple):
 
 SIGNATURES: dict[str, Signature] = {}
 LAYERS: dict[str, Layer] = {}
-KEYWORDS = {"device": How.PLACE, "out": How.MUTATE, "lengths": How.ANY_DEVICE, "key": How.CALL}
+KEYWORDS = {"device": How.PLACE, "out": How.MUTATE, "lengths": How.TO_HOST, "key": How.CALL}
 """Keyword arguments that have one meaning throughout torch and the builtins."""
 
 _T, _F, _B = "torch Tensor", "torch.nn.functional", "builtins"
+_Fields = dict[str, Any]
 
 
-def _add(owners: str, names: str, gives: Kind = Kind.TENSOR, **fields: object) -> None:
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+def _add(owners: str, names: str, gives: Kind = Kind.TENSOR, **fields: Any) -> None:
     for name in (f"{owner}.{each}" for owner in owners.split() for each in names.split()):
-        SIGNATURES[name] = Signature(name, gives, **fields)  # type: ignore[arg-type]
+        SIGNATURES[name] = Signature(name, gives, **fields)
 
 
-def _layers(names: str, weights: bool | tuple[Option, ...], **fields: bool) -> None:
+def _layers(names: str, *options: Option, **fields: bool) -> None:
     for name in (each.replace("#", n) for each in names.split() for n in "123"):
-        LAYERS[f"torch.nn.{name}"] = Layer(weights, **fields)
+        LAYERS[f"torch.nn.{name}"] = Layer(options=options, **fields)
         made = Made.ELEMENTS if fields.get("is_container") else Made.NEW
         given = How.REGISTER if fields.get("is_container") else How.ESCAPE
         _add("torch.nn", name, Kind.MODULE, made=made, first=given, rest=given)
 
 
 # Making tensors
-_SIZES = {"first": How.ANY_DEVICE, "rest": How.ANY_DEVICE}
+_SIZES: _Fields = {"first": How.ANY_DEVICE, "rest": How.ANY_DEVICE}
 _add("torch", "zeros ones empty full rand randn", lands=Lands.HOST, rank=Rank.SIZED, **_SIZES)
 _add(
     "torch",
@@ -134,7 +184,7 @@ _add("torch", "as_tensor", made=Made.VIEW, rank=Rank.SAME)
 _add("torch.autograd", "Variable", made=Made.VIEW, tensors=1, rank=Rank.SAME)
 _add("torch.nn", "Parameter", Kind.PARAMETER, first=How.WRAP, rank=Rank.SAME)
 _add("torch.nn", "Buffer", Kind.BUFFER, first=How.WRAP, rank=Rank.SAME)
-_LIKE = {"tensors": 1, "rest": How.ANY_DEVICE}
+_LIKE: _Fields = {"tensors": 1, "rest": How.ANY_DEVICE}
 _add("torch", "zeros_like ones_like empty_like full_like rand_like randn_like", **_LIKE)
 _add("Tensor", "new new_zeros new_ones new_empty new_full new_tensor", **_LIKE)
 
@@ -206,9 +256,9 @@ _add(_T, "clone", made=Made.COPY, rank=Rank.SAME, **_LIKE)
 _add("Tensor", "repeat", made=Made.COPY, **_LIKE)
 
 # Moving, reading and changing tensors
-_MOVES = {"made": Made.VIEW, "first": How.MOVE, "rank": Rank.SAME}
+_MOVES: _Fields = {"made": Made.VIEW, "first": How.MOVE, "rank": Rank.SAME}
 _add("Tensor", "to cuda", rest=How.PLACE, lands=Lands.MOVED, **_MOVES)
-_add("Tensor", "type type_as", rest=How.ANY_DEVICE, lands=Lands.MOVED, **_MOVES)
+_add("Tensor", "type type_as", rest=How.PLACE, lands=Lands.MOVED, **_MOVES)
 _add("Tensor", "cpu", lands=Lands.HOST, **_MOVES)
 _add("Tensor", "numpy", Kind.CONSTANT, first=How.TO_HOST)
 _add(
@@ -241,24 +291,26 @@ _add(
     first=How.INITIALISE,
     rest=How.NUMBER,
 )
-_add("torch.nn.utils.rnn", "pack_padded_sequence", Kind.OBJECT, rest=How.ANY_DEVICE)
+_add("torch.nn.utils.rnn", "pack_padded_sequence", Kind.OBJECT, rest=How.TO_HOST)
 TAKES_A_LIST = ("cat", "stack", "hstack", "vstack")
-ONLY_ON_TENSORS = frozenset(
-    ["size", "dim", "numel", "unsqueeze", "permute", "contiguous", "expand", "expand_as", "view_as", "type_as", "matmul", "mm", "bmm", "index_select", "gather", "masked_fill", "new_zeros", "new_ones", "detach", "softmax", "sigmoid", "relu", "chunk", "unbind"]
+ONLY_ON_TENSORS = _words(
+    """size dim numel unsqueeze permute contiguous expand expand_as view_as type_as matmul mm bmm
+    index_select gather masked_fill new_zeros new_ones detach softmax sigmoid relu chunk unbind"""
 )
 """Methods that no array, container or module has, or that are no methods there."""
+GIVES_DEVICE = ("device", "is_cuda", "get_device")
 TENSOR_PROPERTIES = {
     **dict.fromkeys(["shape", "dtype", "ndim", "device", "is_cuda"], Kind.CONSTANT),
     **dict.fromkeys(["data", "T", "mT", "real", "imag"], Kind.TENSOR),
 }
 
 # Modules
-_layers("Linear Embedding Conv#d ConvTranspose#d PReLU", True, is_simple=True)
+_layers("Linear Embedding Conv#d ConvTranspose#d PReLU", has_weights=True, is_simple=True)
 _layers(
     """Bilinear EmbeddingBag LSTM GRU RNN LSTMCell GRUCell RNNCell MultiheadAttention Transformer
     TransformerEncoder TransformerDecoder TransformerEncoderLayer TransformerDecoderLayer
     LazyLinear LazyConv#d""",
-    True,
+    has_weights=True,
 )
 _layers(
     """Identity ReLU ReLU6 LeakyReLU ELU SELU CELU GELU GLU SiLU Mish Sigmoid Tanh Softmax Softmax2d
@@ -267,31 +319,29 @@ _layers(
     UpsamplingBilinear2d PixelShuffle PixelUnshuffle MaxPool#d MaxUnpool#d AvgPool#d
     AdaptiveAvgPool#d AdaptiveMaxPool#d ZeroPad2d ConstantPad#d ReflectionPad#d ReplicationPad#d
     LocalResponseNorm CosineSimilarity PairwiseDistance L1Loss MSELoss SmoothL1Loss HuberLoss
-    KLDivLoss CTCLoss MarginRankingLoss TripletMarginLoss CosineEmbeddingLoss""",
-    False,
+    KLDivLoss CTCLoss MarginRankingLoss TripletMarginLoss CosineEmbeddingLoss"""
 )
-_layers("LayerNorm RMSNorm", (Option("elementwise_affine", 2, True),))
-_layers("GroupNorm", (Option("affine", 3, True),))
+_layers("LayerNorm RMSNorm", Option("elementwise_affine", 2, True))
+_layers("GroupNorm", Option("affine", 3, True))
 _layers(
-    "BatchNorm#d SyncBatchNorm", (Option("affine", 3, True), Option("track_running_stats", 4, True))
+    "BatchNorm#d SyncBatchNorm", Option("affine", 3, True), Option("track_running_stats", 4, True)
 )
-_layers("InstanceNorm#d", (Option("affine", 3, False), Option("track_running_stats", 4, False)))
-_layers("CrossEntropyLoss NLLLoss BCELoss", (Option("weight", 0, False),))
-_layers("BCEWithLogitsLoss", (Option("weight", 0, False), Option("pos_weight", 4, False)))
-_layers("Sequential ModuleList ModuleDict ParameterList ParameterDict", False, is_container=True)
+_layers("InstanceNorm#d", Option("affine", 3, False), Option("track_running_stats", 4, False))
+_layers("CrossEntropyLoss NLLLoss BCELoss", Option("weight", 0, False))
+_layers("BCEWithLogitsLoss", Option("weight", 0, False), Option("pos_weight", 4, False))
+_layers("Sequential ModuleList ModuleDict ParameterList ParameterDict", is_container=True)
 _add("torch.nn", "DataParallel DistributedDataParallel", Kind.MODULE, first=How.REGISTER)
-_SAME_MODULE = {"gives": Kind.MODULE, "made": Made.FIRST}
-_add("Module", "to cuda cpu float double half type", first=How.MOVE, rest=How.PLACE, **_SAME_MODULE)  # type: ignore[arg-type]
-_add("Module", "train eval requires_grad_", first=How.SET_MODE, **_SAME_MODULE)  # type: ignore[arg-type]
-_add("Module", "apply", first=How.VISIT, rest=How.CALL, parts=Kind.MODULE, **_SAME_MODULE)  # type: ignore[arg-type]
-_add("torch.nn.utils", "weight_norm spectral_norm", first=How.INITIALISE, **_SAME_MODULE)  # type: ignore[arg-type]
+_SAME_MODULE: _Fields = {"gives": Kind.MODULE, "made": Made.FIRST}
+_add("Module", "to cuda cpu float double half type", first=How.MOVE, rest=How.PLACE, **_SAME_MODULE)
+_add("Module", "train eval requires_grad_", first=How.SET_MODE, **_SAME_MODULE)
+_add("Module", "apply", first=How.VISIT, rest=How.CALL, parts=Kind.MODULE, **_SAME_MODULE)
+_add("torch.nn.utils", "weight_norm spectral_norm", first=How.INITIALISE, **_SAME_MODULE)
 _add("Module", "forward __call__", Kind.UNKNOWN, first=How.CALL, rest=How.ESCAPE)
-for _name, _parts in dict(
-    modules=Kind.MODULE, children=Kind.MODULE, parameters=Kind.PARAMETER, buffers=Kind.BUFFER
-).items():
-    _VISIT = {"first": How.VISIT, "rest": How.TRUTH, "parts": _parts}
-    _add("Module", _name, Kind.ITERABLE, made=Made.ELEMENTS, **_VISIT)
-    _add("Module", f"named_{_name}", Kind.ITERABLE, made=Made.NUMBERED, **_VISIT)
+for _prefix, _made in (("", Made.ELEMENTS), ("named_", Made.NUMBERED)):
+    _VISIT: _Fields = {"gives": Kind.ITERABLE, "made": _made, "first": How.VISIT, "rest": How.TRUTH}
+    _add("Module", f"{_prefix}modules {_prefix}children", parts=Kind.MODULE, **_VISIT)
+    _add("Module", f"{_prefix}parameters", parts=Kind.PARAMETER, **_VISIT)
+    _add("Module", f"{_prefix}buffers", parts=Kind.BUFFER, **_VISIT)
 _add(
     "Module",
     "add_module register_module register_parameter register_buffer",
@@ -315,16 +365,25 @@ _add(
 )
 _add("torch.nn.utils", "clip_grad_norm_ clip_grad_norm clip_grad_value_", first=How.OPTIMISE)
 _add("torch.utils.checkpoint", "checkpoint", Kind.UNKNOWN, first=How.CALL, rest=How.ESCAPE)
+WEIGHTS = frozenset(["weight", "bias"])
 NOT_WEIGHTS = ("grad", "requires_grad", "training", "__class__")
 """Attributes of a module or parameter that lead to none of its weights."""
 TRACERS = ("torch.jit.trace", "torch.jit.trace_module", "torch.fx.symbolic_trace")
-MODULE_ATTRIBUTES = frozenset(
-    ["T_destination", "add_module", "apply", "bfloat16", "buffers", "call_super_init", "children", "compile", "cpu", "cuda", "double", "dump_patches", "eval", "extra_repr", "float", "forward", "get_buffer", "get_extra_state", "get_parameter", "get_submodule", "half", "ipu", "load_state_dict", "modules", "mtia", "named_buffers", "named_children", "named_modules", "named_parameters", "parameters", "register_backward_hook", "register_buffer", "register_forward_hook", "register_forward_pre_hook", "register_full_backward_hook", "register_full_backward_pre_hook", "register_load_state_dict_post_hook", "register_load_state_dict_pre_hook", "register_module", "register_parameter", "register_state_dict_post_hook", "register_state_dict_pre_hook", "requires_grad_", "set_extra_state", "set_submodule", "share_memory", "state_dict", "to", "to_empty", "train", "training", "type", "xpu", "zero_grad"]
+MODULE_ATTRIBUTES = _words(
+    """T_destination add_module apply bfloat16 buffers call_super_init children compile cpu cuda
+    double dump_patches eval extra_repr float forward get_buffer get_extra_state get_parameter
+    get_submodule half ipu load_state_dict modules mtia named_buffers named_children
+    named_modules named_parameters parameters register_backward_hook register_buffer
+    register_forward_hook register_forward_pre_hook register_full_backward_hook
+    register_full_backward_pre_hook register_load_state_dict_post_hook
+    register_load_state_dict_pre_hook register_module register_parameter
+    register_state_dict_post_hook register_state_dict_pre_hook requires_grad_ set_extra_state
+    set_submodule share_memory state_dict to to_empty train training type xpu zero_grad"""
 )
 MODULE_DICT_ATTRIBUTES = MODULE_ATTRIBUTES | {"clear", "items", "keys", "pop", "update", "values"}
 
 # Python's own
-_GATHERS = {"made": Made.ELEMENTS, "first": How.ITERATE, "rest": How.ITERATE}
+_GATHERS: _Fields = {"made": Made.ELEMENTS, "first": How.ITERATE, "rest": How.ITERATE}
 _add(_B, "list sorted", Kind.LIST, **_GATHERS)
 _add(_B, "tuple", Kind.TUPLE, **_GATHERS)
 _add(_B, "set frozenset iter reversed", Kind.ITERABLE, **_GATHERS)
@@ -356,10 +415,10 @@ _add("copy", "deepcopy", Kind.UNKNOWN, made=Made.COPY, first=How.WRAP)
 _add("functools", "partial", Kind.FUNCTION, first=How.WRAP, rest=How.WRAP)
 _add("types", "MethodType", Kind.FUNCTION, first=How.WRAP, rest=How.WRAP)
 _add("weakref", "ref proxy", Kind.OBJECT, first=How.WRAP)
-_add("types argparse", "SimpleNamespace Namespace", Kind.OBJECT, first=How.ESCAPE, rest=How.ESCAPE)
-del SIGNATURES["types.Namespace"], SIGNATURES["argparse.SimpleNamespace"]
+_add("types", "SimpleNamespace", Kind.OBJECT, first=How.ESCAPE, rest=How.ESCAPE)
+_add("argparse", "Namespace", Kind.OBJECT, first=How.ESCAPE, rest=How.ESCAPE)
 _add("argparse", "ArgumentParser", Kind.CONSTANT, first=How.SHOW, rest=How.SHOW)
-_CHANGES = {"first": How.MUTATE, "rest": How.ADD}
+_CHANGES: _Fields = {"first": How.MUTATE, "rest": How.ADD}
 _add("list", "append insert extend", Kind.CONSTANT, **_CHANGES)
 _add("dict", "update", Kind.CONSTANT, **_CHANGES)
 _add("dict", "setdefault", Kind.UNKNOWN, made=Made.ELEMENT, **_CHANGES)
@@ -374,8 +433,9 @@ _add("dict", "values", Kind.ITERABLE, made=Made.VALUES, first=How.ITERATE)
 _add("dict", "items", Kind.ITERABLE, made=Made.NUMBERED, first=How.ITERATE)
 ADDS_MANY = ("extend", "update")
 
-_MAKE_ARRAYS = frozenset(
-    ["array", "asarray", "zeros", "ones", "full", "eye", "arange", "linspace", "logspace", "load", "loadtxt", "stack", "vstack", "hstack", "concatenate", "outer", "meshgrid", "mgrid", "tile", "repeat", "random", "diag"]
+_MAKE_ARRAYS = _words(
+    """array asarray zeros ones full eye arange linspace logspace load loadtxt stack vstack hstack
+    concatenate outer meshgrid mgrid tile repeat random diag"""
 )
 _PLAIN_PACKAGES = ("math.", "numpy.", "scipy.")
 _TENSOR_PACKAGES = ("torch", _F, "torch.fft", "torch.linalg", "torch.special", "torch.sparse")

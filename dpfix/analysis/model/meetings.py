@@ -1,16 +1,14 @@
 """Follows a tensor, and those computed from it, to where it meets one on the replica's device."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 
-from dpfix.analysis.model import callees, devices, library, reach
-from dpfix.analysis.model.library import Made
+from dpfix.analysis.model import devices, library, ranks, reach
+from dpfix.analysis.model.library import Lands, Made
 from dpfix.analysis.model.questions import Questions
-from dpfix.analysis.model.vocabulary import Attribute, How, Kind, Path, Place, Use
+from dpfix.analysis.model.vocabulary import ON_REPLICA, Attribute, How, Kind, Path, Place, Use
 from dpfix.analysis.project import syntax, variables
-from dpfix.analysis.project.scopes import scope_of, self_class
+from dpfix.analysis.project.scopes import in_same_scope, self_class
 
 _COMPUTES = (How.OPERAND, How.INDEX, How.SLICE, How.COMPARE, How.KEY, How.MUTATE)
 
@@ -26,139 +24,97 @@ def journey(
     replica's own code has put it on a device, which otherwise would count as the replica's;
     then the journey goes on past each meeting.
     """
-    own = set(q.follow(node, path, carry=lambda use: _views(q, use)))
+    own = set(q.follow(node, path, carry=lambda use: gives_a_view(q, use)))
     found = []
-    for use in q.follow(node, path, carry=lambda use: _computed(q, use, is_placed)):
-        is_running = reach.runs(q, use.at) or bool(use.calls)
+    for use in q.follow(node, path, carry=lambda use: _stays(q, use, is_placed)):
         if use.how is How.MUTATE and use in own:
             found.append(use)
-        if use.how not in _COMPUTES or not is_running:
-            found += [use] * is_running
+        if not (use.calls or reach.runs(q, use.at)):
+            continue
+        if use.how not in _COMPUTES:
+            found.append(use)
         elif _is_met(q, use, is_placed):
-            is_harmless = use.how is How.KEY and not is_fixed
-            is_there = not (use.path or is_placed or use.node is node) and devices.is_on_replica(
-                q, use.node
+            is_derived = not (use.path or is_placed or use.node is node)
+            is_harmless = (
+                (use.how is How.KEY and not is_fixed)
+                or (is_derived and devices.is_on_replica(q, use.node))
+                or ranks.is_host_scalar(q, use.node)
             )
-            if is_harmless or is_there or devices.is_host_scalar(q, use.node):
-                found.append(use._replace(how=How.ANY_DEVICE))
-            else:
-                found.append(use._replace(how=How.MEET))
-        else:
-            found += [use._replace(how=How.MIX)] * bool(companions(q, use))
+            found.append(use._replace(how=How.ANY_DEVICE if is_harmless else How.MEET))
+        elif companions(q, use):
+            found.append(use._replace(how=How.MIX))
     return found
 
 
 def _is_met(q: Questions, use: Use, is_placed: bool = False) -> bool:
-    there = {Place.REPLICA} if is_placed else {Place.REPLICA, Place.REMEMBERED}
-    return _is_given_to_weights(q, use) or any(
-        there & {*devices.places(q, n)} for n in partners(q, use)
-    )
-
-
-def _is_given_to_weights(q: Questions, use: Use) -> bool:
-    layers = q.values(use.at.func) if isinstance(use.at, ast.Call) else ()
-    known = [library.LAYERS.get(layer.dotted) for layer in layers if layer.kind is Kind.MODULE]
-    return any(
-        layer
-        and (
-            layer.weights is True
-            or layer.is_container
-            or any(o.default for o in layer.weights or ())
-        )
-        for layer in known
-    )  # type: ignore[union-attr]
+    for value in q.called(use.at):
+        if value.kind is Kind.MODULE and (layer := library.LAYERS.get(value.dotted)):
+            if layer.has_weights or layer.is_container or any(o.default for o in layer.options):
+                return True
+    there = (Place.REPLICA,) if is_placed else ON_REPLICA
+    return any(place in there for node in partners(q, use) for place in devices.places(q, node))
 
 
 def partners(q: Questions, use: Use) -> list[ast.expr]:
     """The other operands of an operation that must be on the same device."""
     at, found = use.at, list[ast.expr]()
     match at:
-        case ast.BinOp():
-            found = [at.left, at.right]
-        case ast.Compare(ops=[ast.Is() | ast.IsNot() | ast.In() | ast.NotIn()]):
-            pass
-        case ast.Compare():
-            found = [at.left, *at.comparators]
-        case ast.AugAssign():
-            found = [at.target, at.value]
-        case ast.Subscript() if use.how is How.KEY:
-            found = [at.value]
+        case ast.BinOp() | ast.AugAssign() | ast.Compare() if not syntax.is_identity_test(at):
+            found = syntax.operands(at)
         case ast.Subscript():
-            found = at.slice.elts if isinstance(at.slice, ast.Tuple) else [at.slice]
+            found = [at.value if use.how is How.KEY else at.slice]
+        case ast.Call() if call := q.library_call(at):
+            given = [*call.operands, *(keyword.value for keyword in at.keywords)]
+            found = [node for node in given if call.role_of(node) in (How.OPERAND, How.MUTATE)]
         case ast.Call():
-            signature = callees.signature_of(q, at)
-            given = callees.operands(at, signature) if signature else at.args
-            found = [
-                node
-                for node in [*given, *(keyword.value for keyword in at.keywords)]
-                if not signature
-                or callees.role_of(q, node, at, signature) in (How.OPERAND, How.MUTATE)
-            ]
-    flat = [e for n in found for e in (n.elts if isinstance(n, ast.List | ast.Tuple) else [n])]
+            found = syntax.arguments(at)
     is_listed = bool(use.path) and not isinstance(use.node, ast.List | ast.Tuple)
-    return [node for node in flat if node is not use.node or is_listed]
+    return [e for node in found for e in syntax.elements(node) if e is not use.node or is_listed]
 
 
 def companions(q: Questions, use: Use) -> list[ast.expr]:
     """The other operands that stay on one device. An index on the host goes with any."""
-    is_index = use.how in (How.INDEX, How.SLICE)
-    return [
-        node
-        for node in partners(q, use)
-        if node is not use.node
-        and (
-            Place.FIXED in devices.places(q, node)
-            or (Place.HOST in devices.places(q, node) and not is_index)
-        )
-        and not devices.is_host_scalar(q, node)
+    staying = {Place.FIXED} if use.how in (How.INDEX, How.SLICE) else {Place.FIXED, Place.HOST}
+    others = [
+        n for n in partners(q, use) if n is not use.node and staying & {*devices.places(q, n)}
     ]
+    return [node for node in others if not ranks.is_host_scalar(q, node)]
 
 
-def _views(q: Questions, use: Use) -> list[ast.AST]:
-    """What shares the tensor's memory."""
-    at = use.at
-    signature = callees.signature_of(q, at) if isinstance(at, ast.Call) else None
-    if signature and isinstance(at, ast.Call):
-        is_first = callees.operands(at, signature)[:1] == [use.node]
-        return [at] * (is_first and signature.made is Made.VIEW and use.how is not How.MOVE)
-    if use.how is How.ITERATE:
-        return (
-            list(at.elts) if isinstance(at, ast.Tuple | ast.List) else [getattr(at, "target", at)]
-        )
+def gives_a_view(q: Questions, use: Use) -> bool:
+    """Whether the result of a use shares the tensor's memory."""
+    if call := q.library_call(use.at):
+        return call.is_first(use.node) and call.made is Made.VIEW and use.how is not How.MOVE
     is_part = use.how is How.ATTRIBUTE and use.name in library.TENSOR_PROPERTIES
-    return [at] * (use.how in (How.INDEX, How.SLICE) or is_part)
+    return is_part or use.how in (How.INDEX, How.SLICE, How.ITERATE)
 
 
-def _computed(q: Questions, use: Use, is_placed: bool) -> list[ast.AST]:
-    """What is on the tensor's device because it was computed from it."""
-    if use.how is How.ITERATE and isinstance(use.at, ast.Call):
-        return [use.at]
+def _stays(q: Questions, use: Use, is_placed: bool) -> bool:
+    """Whether the result of a use is on the tensor's device because it is computed from it."""
     if use.how not in _COMPUTES:
-        return _views(q, use)
+        return use.how is How.ITERATE or gives_a_view(q, use)
     if use.how in (How.MUTATE, How.KEY) or (_is_met(q, use) and not is_placed):
-        return []
-    if isinstance(use.at, ast.AugAssign):
-        target = use.at.target
-        return list(variables.uses(target)) if isinstance(target, ast.Name) else []
+        return False
     is_test = isinstance(use.at, ast.Compare) and not partners(q, use)
-    signature = callees.signature_of(q, use.at) if isinstance(use.at, ast.Call) else None
-    is_free = is_test or (signature and signature.gives is Kind.CONSTANT)
-    return [] if is_free or (not is_placed and devices.is_host_scalar(q, use.at)) else [use.at]
+    call = q.library_call(use.at)
+    if is_test or (call and call.gives is Kind.CONSTANT):
+        return False
+    return is_placed or not ranks.is_host_scalar(q, use.at)
 
 
 def attributes_behind(q: Questions, node: ast.expr) -> Iterator[Attribute | None]:
     """The plain tensor attributes that an operand is computed from. None stands for any other."""
     for source in variables.sources(node):
-        if isinstance(source, ast.Attribute) and devices.places(q, source):
+        if call := q.library_call(source):
+            if call.lands is Lands.HOST and not syntax.keyword(source, "device"):
+                yield None
+        elif isinstance(source, ast.Attribute) and devices.places(q, source):
             cls = self_class(source.value)
             if source.attr not in library.TENSOR_PROPERTIES:
                 yield Attribute(cls, source.attr) if cls else None
-        elif isinstance(source, ast.Call) and (signature := callees.signature_of(q, source)):
-            is_made = signature.lands is library.Lands.HOST and not syntax.keyword(source, "device")
-            yield from [None] * is_made
         elif isinstance(source, ast.Name | ast.Call) and devices.places(q, source):
-            found = variables.definitions(source) if isinstance(source, ast.Name) else [source]
-            is_local = all(
-                isinstance(b, ast.Name) and scope_of(b) is scope_of(source) for b in found
-            )
-            yield from [None] * (not is_local)
+            found = variables.definitions(source)
+            if not (
+                found and all(isinstance(b, ast.Name) and in_same_scope(b, source) for b in found)
+            ):
+                yield None

@@ -1,7 +1,5 @@
 """What an attribute of a value gives, and what an annotation promises."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 
@@ -44,7 +42,7 @@ def member(q: Questions, owner: Value, name: str, node: ast.expr) -> Iterator[Va
         found = [Value(Kind.METHOD, node, method)]
     elif not found and owner.kind is Kind.CONSTANT:
         found = [Value(Kind.CONSTANT, node)]
-    elif not found and name in ("weight", "bias") and _has_parameters(q, owner):
+    elif not found and name in library.WEIGHTS and _has_parameters(q, owner):
         found = [Value(Kind.PARAMETER, node)]
     elif not found and _has_only_settings(owner) and not is_called:
         found = [Value(Kind.CONSTANT if not name.startswith("running_") else Kind.BUFFER, node)]
@@ -66,7 +64,7 @@ def whole_of(q: Questions, owner: Value) -> Value:
 def _has_only_settings(owner: Value) -> bool:
     """Whether a value is one of torch's layers that have no children."""
     layer = library.LAYERS.get(owner.dotted) if owner.kind is Kind.MODULE else None
-    return bool(layer and not layer.is_container and (layer.is_simple or layer.weights is not True))
+    return bool(layer and not layer.is_container and (layer.is_simple or not layer.has_weights))
 
 
 def _has_parameters(q: Questions, owner: Value) -> bool:
@@ -83,21 +81,20 @@ def _class_member(
     if is_super or (method and not q.is_certain):
         yield from _bound(q, owner, method, node) if method else []
         return
-    stores = variables.reaching(f".{name}", node) if _is_stored_nearby(node, name) else [None]
-    if None not in stores and not q.is_certain:
-        yield from (v for store in sorted(stores, key=syntax.start) for v in q.values(store))  # type: ignore[arg-type]
-        return
-    for value in attribute_values(q, Attribute(cls, name)):
-        if isinstance(value.ref, Function) and value.ref.is_method and value.node is value.ref.node:
-            yield from _bound(q, owner, value.ref, node)
-        else:
-            yield value
+    stores = variables.stores_seen_by(node) if _is_stored_nearby(node, name) else [None]
+    if None in stores or q.is_certain:
+        for value in attribute_values(q, Attribute(cls, name)):
+            method = value.ref if isinstance(value.ref, Function) else None
+            if method and method.is_method and value.node is method.node:
+                yield from _bound(q, owner, method, node)
+            else:
+                yield value
     # Stores that a later one replaces are seen only here.
     yield from (v for s in sorted(filter(None, stores), key=syntax.start) for v in q.values(s))
 
 
 def _is_stored_nearby(node: ast.expr, name: str) -> bool:
-    others = scope_of(node).index.attributes.get(name, [])
+    others = scope_of(node).index.attributes[name]
     return own_name(node) is not None and not all(map(syntax.is_load, others))
 
 
@@ -119,51 +116,39 @@ def attribute_values(q: Questions, attribute: Attribute) -> Iterator[Value]:
     if q.is_certain:
         found = list(q.accesses(attribute, Search.NAMED))
     else:
-        found = [
-            a for c in q.classes.lineage(cls) for a in accesses.own_accesses(q.project, c, name)
-        ]
+        found = accesses.by_classes(q, q.classes.lineage(cls), name)
         if not any(access.value for access in found):  # A base may leave it to its subclasses.
-            near = q.classes.near_family(cls)
-            found = [a for c in near for a in accesses.own_accesses(q.project, c, name)]
+            found = accesses.by_classes(q, q.classes.near_family(cls), name)
     for access in found:
-        if access.value and not (isinstance(access.node, ast.Attribute) and _is_replaced(access)):
-            yield from stored_by(q, access)
-        elif isinstance(access.node, syntax.Unseen):
+        if isinstance(access.node, syntax.Unseen):
             yield Value(Kind.UNKNOWN, access.node)
-
-
-def _is_replaced(access: Access) -> bool:
-    assert isinstance(access.node, ast.Attribute)
-    return not variables.is_final(access.node)
+        elif access.value:
+            if not isinstance(access.node, ast.Attribute) or variables.is_final(access.node):
+                yield from stored_by(q, access)
 
 
 def stored_by(q: Questions, access: Access) -> tuple[Value, ...]:
-    if access.how is How.REGISTER and syntax.last_name(access.node) == "register_buffer":
-        is_none = access.value is not None and all(v.is_none for v in q.values(access.value))
-        return (
-            (Value(Kind.BUFFER, access.node),)
-            if not (is_none and q.is_certain)
-            else q.values(access.value or access.node)
-        )
-    return q.values(access.value) if access.value else ()
+    values = q.values(access.value) if access.value else ()
+    is_buffer = access.how is How.REGISTER and syntax.last_name(access.node) == "register_buffer"
+    if is_buffer and not (q.is_certain and all(value.is_none for value in values)):
+        return (Value(Kind.BUFFER, access.node),)
+    return values
 
 
 def annotated(q: Questions, hint: ast.expr, node: ast.AST, path: Path = ()) -> list[Value]:
     """The values that an annotation allows at a path into what it annotates; empty if vague."""
     options = _union_members(hint)
     for _ in path:
-        generics = [o.slice for o in options if isinstance(o, ast.Subscript)]
-        inner = [
-            s.elts[-1 if _is_last(s) else 0] if isinstance(s, ast.Tuple) else s for s in generics
-        ]
+        inner = [_element_hint(each.slice) for each in options if isinstance(each, ast.Subscript)]
         options = [option for each in inner for option in _union_members(each)]
     found = [_annotated(q, option, node, bool(path)) for option in options]
     return [value._replace(path=path) for value in found if value] if all(found) else []
 
 
-def _is_last(arguments: ast.Tuple) -> bool:
-    """Whether an annotation's elements are of its last argument, as in `Dict[str, X]`."""
-    return bool(arguments.elts) and not isinstance(arguments.elts[-1], ast.Constant)
+def _element_hint(arguments: ast.expr) -> ast.expr:
+    """The `X` of `List[X]`, `Dict[str, X]` and `Tuple[X, ...]`."""
+    hints = [each for each in syntax.elements(arguments) if not isinstance(each, ast.Constant)]
+    return hints[-1] if hints else arguments
 
 
 def _annotated(q: Questions, hint: ast.expr, node: ast.AST, is_element: bool) -> Value | None:
@@ -178,7 +163,9 @@ def _annotated(q: Questions, hint: ast.expr, node: ast.AST, is_element: bool) ->
             return made if made.kind is Kind.MODULE else vague
         signature = library.signature(found, is_certain=True) if isinstance(found, str) else None
         if signature and signature.gives in (Kind.MODULE, Kind.CONSTANT, *TENSORS):
-            return Value(signature.gives, node, found if signature.gives is Kind.MODULE else None)  # type: ignore[arg-type]
+            return Value(
+                signature.gives, node, signature.name if signature.gives is Kind.MODULE else None
+            )
     return None
 
 
@@ -190,8 +177,7 @@ def _union_members(annotation: ast.expr) -> list[ast.expr]:
     elif isinstance(annotation, ast.Subscript):
         if syntax.last_name(annotation.value) not in ("Optional", "Union"):
             return [annotation]
-        inner = annotation.slice
-        parts = inner.elts if isinstance(inner, ast.Tuple) else [inner]
+        parts = syntax.elements(annotation.slice)
     elif not syntax.is_none(annotation):
         return [annotation]
     return [member for part in parts for member in _union_members(part)]

@@ -1,20 +1,21 @@
 """Devices that code names outright or remembers, and the layers that it puts on them."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Iterator
 
-from dpfix.analysis.model import callees, guesses, spelling
+from dpfix.analysis.model import guesses, members, spelling
+from dpfix.analysis.model.accesses import assigned_names
 from dpfix.analysis.model.questions import Questions
-from dpfix.analysis.model.vocabulary import TENSORS, How, Kind, Value, has
+from dpfix.analysis.model.uses import classify
+from dpfix.analysis.model.vocabulary import TENSORS, Attribute, How, Kind, Value, has
 from dpfix.analysis.project import syntax, variables
 from dpfix.analysis.project.scopes import Class, Scope, default_of, own_name
 from dpfix.analysis.solver import query
 
 CURRENT, HOST, UNKNOWN = "cuda", "cpu", "?"
 """Labels for devices. A numbered GPU's is like `cuda:0`."""
+_NUMBERED = re.compile(r"(\(\?:)?cuda:")
 
 
 @query("placement")
@@ -32,26 +33,16 @@ def labels(q: Questions, node: ast.AST) -> Iterator[str]:
 def _labels(q: Questions, value: Value) -> Iterator[str]:
     made = value.node
     if value.dotted == "torch.device" and isinstance(made, ast.Call) and not value.path:
-        parts = [labels(q, part) for part in syntax.arguments(made)]
-        yield from parts[-1] if parts else ()
+        yield from (label for part in syntax.arguments(made)[-1:] for label in labels(q, part))
     elif isinstance(made, ast.Constant):
         if type(made.value) is int:
             yield f"cuda:{made.value}" if made.value >= 0 else HOST
         elif isinstance(made.value, str) and re.fullmatch(r"cpu|cuda(:\d+)?", made.value):
             yield made.value
-    elif (
-        any(
-            pattern.removeprefix("(?:").startswith("cuda:")
-            for pattern in spelling.patterns(q, made)
-        )
-        and not value.is_argument
-    ):
-        names = [syntax.last_name(node) for node in variables.sources(made)]
-        yield (
-            CURRENT
-            if {"current_device", "device", "get_device"} & {*names}
-            else f"cuda:{ast.unparse(made)}"
-        )
+    elif not value.is_argument and any(map(_NUMBERED.match, spelling.patterns(q, made))):
+        names = map(syntax.last_name, variables.sources(made))
+        is_looked_up = not {"current_device", "device", "get_device"}.isdisjoint(names)
+        yield CURRENT if is_looked_up else f"cuda:{ast.unparse(made)}"
     elif syntax.last_name(made) == "current_device":
         yield CURRENT
     elif value.kind in (Kind.UNKNOWN, Kind.CONSTANT):
@@ -67,54 +58,51 @@ def is_configured(q: Questions, node: ast.expr) -> bool:
     if not isinstance(node, ast.Attribute | ast.Subscript):
         return False
     key = node.attr if isinstance(node, ast.Attribute) else syntax.string_of(node.slice)
-    is_settings = key == "device" and guesses.names_settings(syntax.last_name(node.value))
-    return (
-        is_settings
-        and not has(q.values(node.value), Kind.MODULE, *TENSORS)
-        and UNKNOWN in labels(q, node)
-    )
+    if key != "device" or not guesses.names_settings(syntax.last_name(node.value)):
+        return False
+    return not has(q.values(node.value), Kind.MODULE, *TENSORS) and UNKNOWN in labels(q, node)
 
 
-def device_argument(q: Questions, call: ast.Call) -> ast.expr | None:
+def device_argument(q: Questions, node: ast.Call) -> ast.expr | None:
     """The argument that says where a call puts something."""
-    if device := syntax.keyword(call, "device"):
+    if device := syntax.keyword(node, "device"):
         return device
-    is_move = (
-        isinstance(call.func, ast.Attribute) and call.func.attr in ("to", "cuda") and call.args
-    )
-    signature = callees.signature_of(q, call) if is_move else None
-    if signature and signature.rest is How.PLACE and callees.is_move(q, call, signature):
-        return call.args[0]
-    return None
+    call = q.library_call(node) if syntax.last_name(node) in ("to", "cuda") else None
+    return syntax.argument(node, 0) if call and call.rest is How.PLACE and call.is_move else None
 
 
-def moves_a_module(q: Questions, call: ast.Call) -> bool:
-    moved = (
-        call.func.value
-        if isinstance(call.func, ast.Attribute) and call.func.attr in ("to", "cuda", "cpu")
-        else call
-    )
-    return any(
-        value.kind is Kind.MODULE
-        or (value.is_member and value.kind is Kind.UNKNOWN and isinstance(value.node, ast.Call))
-        for value in q.values(moved)
-    )
+def moves_a_module(q: Questions, call: ast.AST) -> bool:
+    receiver = syntax.receiver_of(call) if syntax.last_name(call) in ("to", "cuda") else None
+    moved = q.values(receiver or call)
+    built = [value for value in moved if value.is_member and isinstance(value.node, ast.Call)]
+    return has(moved, Kind.MODULE) or has(built, Kind.UNKNOWN)
+
+
+def has_layers_apart(q: Questions, cls: Class) -> bool:
+    """Whether some code puts a class's layers on devices one by one."""
+    return bool(_single_moves(q, cls))
+
+
+@query("apart")
+def _single_moves(q: Questions, cls: Class) -> Iterator[object]:
+    yield from (label for member in q.classes.family(cls) for label in layer_devices(q, member))
+    for member in q.classes.lineage(cls):
+        for attribute in (Attribute(cls, name) for name in assigned_names(q.project, member)):
+            if has(members.attribute_values(q, attribute), Kind.MODULE):
+                moves = (
+                    use for read in q.reads(attribute) if (use := classify(q, read)).how is How.MOVE
+                )
+                yield from (use.at for use in moves if use.name in ("to", "cuda", "cpu"))
 
 
 def layer_devices(q: Questions, scope: Scope) -> set[str]:
     """The different devices that a class or function puts single layers on."""
     found = set()
-    for call in (call for inner in scope.walk() for call in inner.index.calls):
+    for call in scope.all_calls():
         device, name = device_argument(q, call), syntax.last_name(call)
-        is_whole = isinstance(call.func, ast.Attribute) and any(
-            v.is_self for v in q.values(call.func.value)
-        )
-        if (
-            (device or name in ("cpu", "cuda"))
-            and not is_whole
-            and has(q.values(call), Kind.MODULE)
-        ):
-            found.add(_label(q, device) if device else name)
+        if device or name in ("cpu", "cuda"):
+            if any(value.kind is Kind.MODULE and not value.is_self for value in q.values(call)):
+                found.add(_label(q, device) if device else name)
     return found
 
 
@@ -131,11 +119,8 @@ def is_split(q: Questions, scope: Scope) -> bool:
     """Whether code is written for several devices at once."""
     if len(layer_devices(q, scope) - {CURRENT}) > 1:
         return True
-    scopes = list(scope.walk())
-    named = [d for inner in scopes for call in inner.index.calls if (d := device_argument(q, call))]
-    written = {
-        label for d in named if not own_name(d) and len(found := gpus(q, d)) == 1 for label in found
-    }
+    named = [device for call in scope.all_calls() if (device := device_argument(q, call))]
+    written = {min(found) for d in named if not own_name(d) and len(found := gpus(q, d)) == 1}
     remembered = {name for d in named if guesses.names_device(name := own_name(d) or "")}
-    has_map = isinstance(scope, Class) and any("device_map" in s.index.attributes for s in scopes)
+    has_map = isinstance(scope, Class) and bool(scope.attributes("device_map"))
     return len(written) > 1 or len(remembered) > 1 or has_map

@@ -13,9 +13,12 @@ from collections.abc import Callable, Iterable, Iterator
 
 from dpfix.analysis.model import library
 from dpfix.analysis.model.vocabulary import (
+    TENSORS,
     Access,
     Attribute,
     Callee,
+    Calls,
+    Inside,
     Path,
     Search,
     Step,
@@ -28,8 +31,8 @@ from dpfix.analysis.project.scopes import Function
 from dpfix.analysis.project.texts import Texts
 from dpfix.analysis.solver import Remembering
 
-Carry = Callable[[Use], Iterable[ast.AST]]
-"""Gives the expressions that carry a value on from a use: a tensor's view, say."""
+Carry = Callable[[Use], object]
+"""Whether the result of a use carries the value on, as a tensor's view does."""
 
 
 class Project(Remembering):
@@ -67,6 +70,9 @@ class Questions(Remembering, ABC):
     def results(self, callee: Value, call: ast.Call, /) -> Iterable[Value]: ...
 
     @abstractmethod
+    def library_call(self, node: ast.AST, /) -> library.Call | None: ...
+
+    @abstractmethod
     def accesses(self, attribute: Attribute, search: Search, /) -> Iterator[Access]: ...
 
     @abstractmethod
@@ -76,9 +82,30 @@ class Questions(Remembering, ABC):
 
     @abstractmethod
     def follow(
-        self,
-        node: ast.AST,
-        path: Path = (),
-        calls: tuple[ast.Call, ...] = (),
-        carry: Carry | None = None,
+        self, node: ast.AST, path: Path = (), calls: Calls = (), carry: Carry | None = None
     ) -> Iterator[Use]: ...
+
+    def origins(self, node: ast.AST | None) -> list[Value]:
+        """Like `values`, with what the callers pass in the place of a parameter."""
+        return [given for value in self.values(node) for given in self.given(value)] if node else []
+
+    def inside(self, node: ast.AST, step: Step = Inside.ITEM) -> list[Value]:
+        return [part for whole in self.values(node) for part in self.parts(whole, step)]
+
+    def called(self, node: ast.AST) -> tuple[Value, ...]:
+        """What a node calls, if it is a call."""
+        return self.values(node.func) if isinstance(node, ast.Call) else ()
+
+    def reads(self, attribute: Attribute, how_far: Search = Search.PROJECT) -> Iterator[ast.AST]:
+        return (access.node for access in self.accesses(attribute, how_far) if access.is_read)
+
+    def writes(self, attribute: Attribute, how_far: Search = Search.PROJECT) -> list[Access]:
+        return [access for access in self.accesses(attribute, how_far) if access.is_write]
+
+    def truths(self, flag: ast.AST | None, default: bool) -> set[bool | None]:
+        """Whether an option may be set, to a tensor or a true constant. None stands for unknown."""
+        found: set[bool | None] = set()
+        for value in self.origins(flag):
+            is_set = value.kind in TENSORS or None
+            found.add(bool(value.node.value) if isinstance(value.node, ast.Constant) else is_set)
+        return found or {default}

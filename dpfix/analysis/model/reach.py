@@ -1,7 +1,5 @@
 """Which code runs on a replica, found by walking back from it towards a `forward`."""
 
-from __future__ import annotations
-
 import ast
 from collections import deque
 from collections.abc import Iterator
@@ -42,26 +40,26 @@ def _entries(q: Questions, start: Scope, how_far: Search, as_replica: bool) -> I
     if is_entry(q, start):
         yield start
         return
-    pending = {Search.NEAR: deque([start] * _may_be_called(q, start)), Search.PROJECT: deque()}
-    seen = {start}
-    while pending[Search.NEAR] or pending[how_far]:
-        search = Search.NEAR if pending[Search.NEAR] else how_far
-        function = pending[search].popleft()
-        assert isinstance(function, Function)
-        pending[Search.PROJECT].extend([function] * (search is Search.NEAR))
+    if not (isinstance(start, Function) and _may_be_called(q, start)):
+        return
+    near, far, seen = deque([start]), deque[Function](), {start}
+    while near or far:
+        function, search = (near.popleft(), Search.NEAR) if near else (far.popleft(), how_far)
+        if search is not how_far:
+            far.append(function)
         for caller in _callers(q, function, search, as_replica):
             if caller is None or is_entry(q, caller):
                 yield caller or function
                 return
-            if caller not in seen and _may_be_called(q, caller):
+            if isinstance(caller, Function) and caller not in seen and _may_be_called(q, caller):
                 seen.add(caller)
-                pending[Search.NEAR].append(caller)
+                near.append(caller)
 
 
-def _may_be_called(q: Questions, scope: Scope) -> bool:
+def _may_be_called(q: Questions, scope: Function) -> bool:
     """False for what builds a model or runs the whole of it, and for what torch or Python call."""
-    if not isinstance(scope, Function) or not scope.is_method:
-        return isinstance(scope, Function)
+    if not scope.is_method:
+        return True
     name = scope.name
     is_implicit = name in library.MODULE_ATTRIBUTES or name in q.entries or name.endswith("__")
     if is_implicit or scope.is_marked("classmethod"):
@@ -80,7 +78,7 @@ def _callers(
         elif call or function.is_property:
             yield scope_of(mention)
         else:
-            for use in q.follow(mention, carry=_wrapper):
+            for use in q.follow(mention, carry=_is_wrapped):
                 is_lent = use.how is How.HOOK or scope_of(use.at).owner is not function.owner
                 if as_replica and function.owner and is_lent:
                     yield scope_of(mention)
@@ -88,12 +86,6 @@ def _callers(
                     yield None
                 elif use.how in (How.CALL, How.ESCAPE, How.RETURN):
                     yield scope_of(use.at)
-
-
-def _wrapper(use: Use) -> list[ast.AST]:
-    """`partial(f)`, `MethodType(f, m)` and `f.__get__(m)` give something that calls `f`."""
-    is_wrapped = use.how in (How.WRAP, How.ESCAPE, How.METHOD) and isinstance(use.at, ast.Call)
-    return [use.at] * is_wrapped
 
 
 def is_hook(q: Questions, function: Function) -> bool:
@@ -114,3 +106,8 @@ def is_constructor(q: Questions, scope: Scope) -> bool:
             found += [caller for caller in new if caller not in seen]
             seen.update(new)
     return True
+
+
+def _is_wrapped(use: Use) -> bool:
+    """`partial(f)`, `MethodType(f, m)` and `f.__get__(m)` give something that calls `f`."""
+    return use.how in (How.WRAP, How.ESCAPE, How.METHOD) and isinstance(use.at, ast.Call)

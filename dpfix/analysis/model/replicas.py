@@ -1,16 +1,14 @@
 """Which expressions give a replica, and which attributes are already taken care of."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 
 from dpfix.analysis.model import callers, instances, ownership, reach
 from dpfix.analysis.model.ownership import Owner
 from dpfix.analysis.model.questions import Questions
-from dpfix.analysis.model.vocabulary import Attribute, How, Kind, Search, Value
-from dpfix.analysis.project import search, syntax
-from dpfix.analysis.project.scopes import Class, Function, function_of, scope_of
+from dpfix.analysis.model.vocabulary import Attribute, How, Kind, Search, Value, only
+from dpfix.analysis.project import syntax
+from dpfix.analysis.project.scopes import Class, Function, function_of, in_init, scope_of
 from dpfix.analysis.solver import query
 
 HOOK = "_replicate_for_data_parallel"
@@ -27,38 +25,33 @@ def is_replica(q: Questions, node: ast.expr) -> bool:
 def _replicas(q: Questions, node: ast.expr) -> Iterator[Value]:
     for value in q.values(node):
         root = value.whole or value
-        if value.kind not in (Kind.MODULE, Kind.UNKNOWN) or root.kind not in (
-            Kind.MODULE,
-            Kind.UNKNOWN,
-        ):
-            continue
-        function = function_of(root.node)
-        if root.is_self:
-            is_given = function is not None and (
-                function.name == "__init__" or reach.runs_as_replica(q, root.node)
-            )
-            yield from [value] * (
-                (is_given
-                and reach.runs_as_replica(q, node))
-                or (is_given and function is not scope_of(node))
-            )
-        elif isinstance(root.node, ast.arg) and function and function.name != "__init__":
-            is_first = function.inputs[:1] == [root.node]
-            passed = [a for a in callers.arguments(q, root.node) if a and reach.runs(q, a)]
-            is_handed = is_first and (root.node.arg == "self" or reach.is_hook(q, function))
-            yield from [value] * (is_handed or any(_replicas(q, argument) for argument in passed))
-        elif (cls := scope_of(node).owner) and value.kind is Kind.MODULE:
-            # A plain list of the module's own layers gives replicas as soon as it is fixed.
-            yield from [value] * (
-                not value.is_argument and ownership.owner_of(q, value, cls) is Owner.ITSELF
-            )
+        if only([value, root], Kind.MODULE, Kind.UNKNOWN) and _is_replica(q, node, value, root):
+            yield value
+
+
+def _is_replica(q: Questions, node: ast.expr, value: Value, root: Value) -> bool:
+    function = function_of(root.node)
+    if root.is_self:
+        is_given = in_init(root.node) or reach.runs_as_replica(q, root.node)
+        return is_given and (function is not scope_of(node) or reach.runs_as_replica(q, node))
+    if isinstance(root.node, ast.arg) and function and not in_init(root.node):
+        is_first = function.inputs[:1] == [root.node]
+        if is_first and (root.node.arg == "self" or reach.is_hook(q, function)):
+            return True
+        return any(
+            a and reach.runs(q, a) and _replicas(q, a) for a in callers.arguments(q, root.node)
+        )
+    # A plain list of the module's own layers gives replicas as soon as it is fixed.
+    cls = scope_of(node).owner if value.kind is Kind.MODULE and not value.is_argument else None
+    return cls is not None and ownership.owner_of(q, value, cls) is Owner.ITSELF
 
 
 def reads(q: Questions, attribute: Attribute) -> Iterator[ast.AST]:
     """The reads of an attribute on a replica: by the module itself, and by its parents."""
     for access in q.accesses(attribute, Search.PROJECT):
         if access.is_read and access.receiver and _is_ours(q, access.receiver, attribute):
-            yield from [access.node] * reach.runs(q, access.node)
+            if reach.runs(q, access.node):
+                yield access.node
 
 
 def _is_ours(q: Questions, receiver: ast.expr, attribute: Attribute) -> bool:
@@ -69,16 +62,14 @@ def _is_ours(q: Questions, receiver: ast.expr, attribute: Attribute) -> bool:
     modules = q.project.texts.having(attribute.name)
     if len(modules) > _FEW_FILES or not any(value.is_member for value in values):
         return False
-    spelled = [
-        n
-        for s in search.scopes_with(modules, attribute.name)
-        for n in s.index.spelled.get(attribute.name, [])
-    ]
-    return not any(syntax.last_name(syntax.parent(node)) == "register_buffer" for node in spelled)
+    keys = (
+        syntax.argument(c, 0, "name") for m in modules for c in m.calls_named("register_buffer")
+    )
+    return attribute.name not in map(syntax.string_of, keys)
 
 
 def is_managed(q: Questions, attribute: Attribute) -> bool:
-    """Whether a descriptor decides what reading an attribute gives, or replication is told of it."""
+    """Whether a descriptor decides what an attribute gives, or replication is told of it."""
     cls, name = attribute
     for access in q.accesses(attribute, Search.NEAR):
         if access.how is How.DEFINE:

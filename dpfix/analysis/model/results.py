@@ -1,7 +1,5 @@
 """What a call returns."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Iterable, Iterator
@@ -29,21 +27,19 @@ def results(q: Questions, callee: Value, call: ast.Call) -> Iterable[Value]:
         return [Value(Kind.CONSTANT, call)]
     elif isinstance(callee.ref, Function):
         return _returned(q, callee, callee.ref, call)
-    elif callee.dotted == "functools.partial" and _is_made_by_call(callee):
-        wrapped = q.values(callee.node.args[0])  # type: ignore[attr-defined]
-        return [
-            v for each in wrapped if each.kind is Kind.CLASS for v in results(q, each, call)
-        ] or [Value(Kind.UNKNOWN, call)]
-    elif callee.kind not in (Kind.MODULE, Kind.OBJECT) and not _is_made_by_call(callee):
+    elif inner := wrapped_by(callee):
+        if classes := [each for each in q.values(inner) if each.kind is Kind.CLASS]:
+            return [value for each in classes for value in results(q, each, call)]
+    elif callee.kind not in (Kind.MODULE, Kind.OBJECT):
         if signature := library.signature(callee.dotted, is_certain=q.is_certain):
-            return _from_library(q, signature, call)
+            return _from_library(q, callees.at_call(q, signature, call))
     return [Value(Kind.UNKNOWN, call)]
 
 
-def _is_made_by_call(value: Value) -> bool:
-    """As a partial object is, and the function `partial` is not."""
-    is_made = isinstance(value.node, ast.Call) and bool(value.node.args)
-    return is_made and value.dotted in ("functools.partial", "types.MethodType")
+def wrapped_by(value: Value) -> ast.expr | None:
+    """The first argument that a partial or a bound method was made from."""
+    is_wrapper = value.dotted in ("functools.partial", "types.MethodType")
+    return syntax.argument(value.node, 0) if is_wrapper else None
 
 
 def descend(q: Questions, values: Iterable[Value], path: Path) -> list[Value]:
@@ -60,13 +56,9 @@ def _returned(q: Questions, value: Value, function: Function, call: ast.Call) ->
         return
     passed = callee.bind(call)
     found = [each for result in function.results for each in q.values(result)]
-    hint = getattr(function.node, "returns", None)
-    if (
-        hint
-        and not q.is_certain
-        and all(v.kind is Kind.UNKNOWN and not v.is_argument for v in found)
-    ):
-        found = members.annotated(q, hint, call) or found
+    is_opaque = all(v.kind is Kind.UNKNOWN and not v.is_argument for v in found)
+    if function.hint and is_opaque and not q.is_certain:
+        found = members.annotated(q, function.hint, call) or found
     for each in found:
         if isinstance(each.node, ast.arg) and each.node in passed:
             yield from descend(q, q.values(passed[each.node]), each.path)
@@ -85,32 +77,33 @@ def _may_return_nothing(function: Function) -> bool:
     return is_bare or variables.may_reach_end(function)
 
 
-def _from_library(q: Questions, signature: Signature, call: ast.Call) -> Iterator[Value]:
-    given = callees.operands(call, signature)
+def _from_library(q: Questions, call: library.Call) -> Iterator[Value]:
+    given, node = call.operands, call.node
     firsts = [v for v in q.values(given[0]) if not v.is_none] if given else []
-    if signature.name == "builtins.getattr" and len(given) > 1:
-        yield from (value for owner in firsts for value in _by_name(q, owner, call))
+    if call.name == "builtins.getattr" and len(given) > 1:
+        yield from (value for owner in firsts for value in _by_name(q, owner, node))
         yield from (value for default in given[2:] for value in q.values(default))
-    elif signature.made is Made.ELEMENT:
-        for whole in firsts:
-            key = syntax.string_of(given[1]) if given[1:] and signature.last != "next" else None
-            is_keyed = whole.kind is Kind.DICT and signature.last != "next"
-            yield from q.parts(whole, key or (Inside.VALUE if is_keyed else Inside.ITEM))
-        defaults = given[1 if signature.last == "next" else 2 :]
-        yield from (value for default in defaults for value in q.values(default))
-        yield from [Value(Kind.UNKNOWN, call)] * (q.is_certain and signature.last == "get")
-    elif signature.gives is Kind.UNKNOWN and signature.made is Made.COPY:
+    elif call.name == "builtins.next":
+        yield from (part for whole in firsts for part in q.parts(whole, Inside.ITEM))
+        yield from (value for default in given[1:] for value in q.values(default))
+    elif call.made is Made.ELEMENT:
+        key = syntax.string_of(syntax.argument(node, 0))
+        yield from (part for whole in firsts for part in q.parts(whole, key or whole.held))
+        yield from (value for default in given[2:] for value in q.values(default))
+        if q.is_certain and call.last == "get":
+            yield Value(Kind.UNKNOWN, node)
+    elif call.gives is Kind.UNKNOWN and call.made is Made.COPY:
         for value in firsts:
             is_named = value.kind in (Kind.MODULE, Kind.OBJECT)
-            yield Value(value.kind, call, value.ref if is_named else None)
-    elif signature.made is Made.FIRST or signature.name.startswith("Tensor."):
-        yield from (_from_method(q, signature, call, value) for value in firsts)
-    elif signature.gives is Kind.UNKNOWN and signature.name.startswith("torch."):
-        is_tensor = not q.is_certain or (signature.last == "where" and len(given) == 3)
-        yield Value(Kind.TENSOR if is_tensor else Kind.UNKNOWN, call)
+            yield Value(value.kind, node, value.ref if is_named else None)
+    elif call.made is Made.FIRST or call.owner == "Tensor":
+        yield from (_from_method(q, call, node, value) for value in firsts)
+    elif call.gives is Kind.UNKNOWN and call.owner == "torch":
+        is_tensor = not q.is_certain or (call.last == "where" and len(given) == 3)
+        yield Value(Kind.TENSOR if is_tensor else Kind.UNKNOWN, node)
     else:
-        is_named = signature.gives not in (*TENSORS, *CONTAINERS, Kind.UNKNOWN)
-        yield Value(signature.gives, call, signature.name if is_named else None)
+        is_named = call.gives not in (*TENSORS, *CONTAINERS, Kind.UNKNOWN)
+        yield Value(call.gives, node, call.name if is_named else None)
 
 
 def _from_method(q: Questions, signature: Signature, call: ast.Call, receiver: Value) -> Value:
@@ -144,7 +137,7 @@ def _by_name(q: Questions, owner: Value, call: ast.Call) -> Iterator[Value]:
             name
             for cls in (q.classes.lineage(owner.ref) if known else ())
             for name in [*cls.index.bindings, *accesses.assigned_names(q.project, cls)]
-            if name and name != "forward" and not name.endswith("__")
+            if name != "forward" and not name.endswith("__")
             if any(re.fullmatch(pattern, cls.mangled(name)) for pattern in known)
         ]
     is_static = owner.kind is Kind.UNKNOWN and owner.ref is not None

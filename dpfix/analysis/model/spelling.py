@@ -1,7 +1,5 @@
 """Which names a string expression may spell."""
 
-from __future__ import annotations
-
 import ast
 import re
 
@@ -23,7 +21,7 @@ def patterns(q: Questions, node: ast.AST) -> tuple[str, ...]:
 
 @query("values")
 def _spellings(q: Questions, node: ast.AST, depth: int) -> list[str]:
-    values = [given for value in q.values(node) for given in q.given(value)] if depth else []
+    values = q.origins(node) if depth else []
     found = list(dict.fromkeys(p for value in values for p in _patterns(q, value, depth - 1)))
     return found if 0 < len(found) <= _MOST_PATTERNS else [ANYTHING]
 
@@ -45,10 +43,9 @@ def _patterns(q: Questions, value: Value, depth: int) -> list[str]:
         case ast.Constant(value=constant):
             return [re.escape(str(constant))]
         case ast.JoinedStr(values=parts):
-            holes = [part.value if _is_plain_field(part) else part for part in parts]  # type: ignore[attr-defined]
-            return ["".join(map(either, holes))]
+            return ["".join(either(_shown_by(part)) for part in parts)]
         case ast.BinOp(op=ast.Mod(), left=ast.Constant(value=str(template)), right=right):
-            return filled(template, right.elts if isinstance(right, ast.Tuple) else [right])
+            return filled(template, syntax.elements(right))
         case ast.BinOp(op=ast.Add(), left=left, right=right):
             return [either(left) + either(right)]
         case ast.Call(func=ast.Attribute(ast.Constant(value=str(template)), "format"), args=args):
@@ -58,8 +55,11 @@ def _patterns(q: Questions, value: Value, depth: int) -> list[str]:
     return [ANYTHING]
 
 
-def _is_plain_field(part: ast.expr) -> bool:
-    return isinstance(part, ast.FormattedValue) and part.conversion < 0 and not part.format_spec
+def _shown_by(part: ast.expr) -> ast.expr:
+    """The `x` of `f"{x}"`, if nothing says how to format it."""
+    if isinstance(part, ast.FormattedValue) and part.conversion < 0 and not part.format_spec:
+        return part.value
+    return part
 
 
 def may_spell(q: Questions, node: ast.AST, name: str) -> bool:

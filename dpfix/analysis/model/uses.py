@@ -1,16 +1,14 @@
 """What the operation around an expression does with its value."""
 
-from __future__ import annotations
-
 import ast
 
-from dpfix.analysis.model import callees, library
+from dpfix.analysis.model import library
 from dpfix.analysis.model.questions import Questions
 from dpfix.analysis.model.vocabulary import How, Kind, Use, has
 from dpfix.analysis.project import syntax
 
 
-def classify(q: Questions, node: ast.expr) -> Use:
+def classify(q: Questions, node: ast.AST) -> Use:
     """The use that one expression has where it stands. Whatever is not listed is an `ESCAPE`."""
     outer, field = syntax.parent(node), syntax.field_of(node)
     how, name = How.ESCAPE, ""
@@ -22,13 +20,11 @@ def classify(q: Questions, node: ast.expr) -> Use:
         case ast.Call() | ast.keyword() | ast.Starred():
             return _argument_use(q, node)
         case ast.Subscript() if field == "value":
-            how = How.SLICE if isinstance(outer.slice, ast.Slice) else How.INDEX
+            how, part = (
+                (How.SLICE, "slice") if isinstance(outer.slice, ast.Slice) else (How.INDEX, "item")
+            )
             if not syntax.is_load(outer):
-                action = "setitem" if syntax.is_store(outer) else "delitem"
-                how, name = (
-                    How.MUTATE,
-                    action.replace("item", "slice") if how is How.SLICE else action,
-                )
+                how, name = How.MUTATE, f"set{part}" if syntax.is_store(outer) else f"del{part}"
         case ast.Subscript():
             how = How.KEY
         case ast.Tuple() if syntax.field_of(outer) == "slice":
@@ -45,9 +41,7 @@ def classify(q: Questions, node: ast.expr) -> Use:
             how = How.SHOW
         case ast.BinOp() | ast.UnaryOp() | ast.AugAssign():
             how, name = How.OPERAND, type(outer.op).__name__
-        case ast.Compare(ops=[ast.Is() | ast.IsNot()], comparators=[other]) if syntax.is_none(
-            other
-        ):
+        case ast.Compare(ops=[ast.Is() | ast.IsNot()], comparators=[ast.Constant(value=None)]):
             how = How.TRUTH
         case ast.Compare(ops=[ast.In() | ast.NotIn()]) if field == "comparators":
             how = How.CONTAINS
@@ -64,51 +58,49 @@ def classify(q: Questions, node: ast.expr) -> Use:
     return Use(how, node, outer, name)
 
 
-def _member_use(q: Questions, node: ast.expr, member: ast.Attribute) -> Use:
-    call = syntax.call_of(member)
-    if not call:
-        how = How.ATTRIBUTE if syntax.is_load(member) else How.MUTATE
-        is_plain = library.TENSOR_PROPERTIES.get(member.attr) is Kind.CONSTANT
-        return Use(
-            How.INSPECT if is_plain and how is How.ATTRIBUTE else how, node, member, member.attr
-        )
-    signature = callees.signature_of(q, call)
-    if signature and callees.operands(call, signature)[:1] == [node]:
-        return Use(callees.role_of(q, node, call, signature), node, call, member.attr)
-    return Use(How.METHOD, node, call, member.attr)
+def _member_use(q: Questions, node: ast.AST, member: ast.Attribute) -> Use:
+    if called := syntax.call_of(member):
+        call = q.library_call(called)
+        how = call.role_of(node) if call and call.is_first(node) else How.METHOD
+        return Use(how, node, called, member.attr)
+    if not syntax.is_load(member):
+        return Use(How.MUTATE, node, member, member.attr)
+    is_plain = library.TENSOR_PROPERTIES.get(member.attr) is Kind.CONSTANT
+    return Use(How.INSPECT if is_plain else How.ATTRIBUTE, node, member, member.attr)
 
 
-def _argument_use(q: Questions, node: ast.expr) -> Use:
-    outer = syntax.parent(node)
-    is_spread = isinstance(outer, ast.Starred) or getattr(outer, "arg", "") is None
+def _argument_use(q: Questions, node: ast.AST) -> Use:
+    outer, is_unpacked = syntax.parent(node), syntax.is_unpacked(node)
     argument = outer if isinstance(outer, ast.Starred) else node
-    call = syntax.call_taking(argument)
-    if not call:
-        return Use(How.ITERATE if is_spread else How.ESCAPE, node, syntax.parent(outer))
-    name, signature = syntax.last_name(call), callees.signature_of(q, call)
-    if not signature:
-        is_layer = _runs_a_layer(q, call) and not is_spread
-        return Use(
-            How.ITERATE if is_spread else How.OPERAND if is_layer else How.ESCAPE, node, call, name
-        )
-    how = callees.role_of(q, argument, call, signature)
-    if isinstance(outer, ast.keyword) and outer.arg and how in (How.ITERATE, How.ADD):
-        how = How.ESCAPE  # `flow` takes `dict(key=value)`.
-    elif how in (How.ADD, How.STORE, How.REGISTER) and _is_a_key(node, call, signature):
-        how = How.KEY
-    elif how is How.KEY and call.args[:1] != [node]:  # The default of `get` is handed on.
-        how = How.ESCAPE if signature.name.startswith(("dict.", "list.")) else how
-    return Use(how, node, call, name)
+    at = syntax.call_taking(argument)
+    if not at:
+        return Use(How.ITERATE if is_unpacked else How.ESCAPE, node, syntax.parent(outer))
+    if call := q.library_call(at):
+        how = _role_of(argument, call)
+    elif is_unpacked:
+        how = How.ITERATE
+    else:
+        how = _role_in_layer(q, at)
+    return Use(how, node, at, syntax.last_name(at))
 
 
-def _is_a_key(node: ast.expr, call: ast.Call, signature: library.Signature) -> bool:
-    """The first of two arguments to `insert`, `add_module` and their like."""
-    given = callees.operands(call, signature)
-    return signature.first is How.MUTATE and len(given) > 2 and given[1] is node
+def _role_of(argument: ast.AST, call: library.Call) -> How:
+    how, is_second = call.role_of(argument), call.operands[1:2] == [argument]
+    if syntax.keyword_name(argument) and how in (How.ITERATE, How.ADD):
+        return How.ESCAPE  # `flow` takes `dict(key=value)`.
+    if call.first is How.MUTATE and how in (How.ADD, How.STORE, How.REGISTER):
+        # The first of two arguments to `insert`, `add_module` and their like.
+        return How.KEY if is_second and call.operands[2:] else how
+    is_default = how is How.KEY and call.owner in ("dict", "list") and not is_second
+    return How.ESCAPE if is_default else how
 
 
-def _runs_a_layer(q: Questions, call: ast.Call) -> bool:
-    """Whether a call runs one of torch's own layers, which computes with its arguments."""
-    values = [value for value in q.values(call.func) if not value.is_none]
-    is_own = all(value.dotted in library.LAYERS for value in values)
-    return is_own and has(values, Kind.MODULE)
+def _role_in_layer(q: Questions, call: ast.Call) -> How:
+    """One of torch's own layers computes with its arguments. One like ReLU may change them."""
+    values = [value for value in q.called(call) if not value.is_none]
+    layers = [library.LAYERS.get(value.dotted) for value in values]
+    if not (all(layers) and has(values, Kind.MODULE)):
+        return How.ESCAPE
+    is_pure = all(layer and (layer.has_weights or layer.options) for layer in layers)
+    is_loss = all(value.dotted.endswith("Loss") for value in values)
+    return How.OPERAND if is_pure or is_loss or not q.is_certain else How.ESCAPE

@@ -1,7 +1,5 @@
 """What an expression may give, through variables, attributes and calls."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterable, Iterator
 
@@ -20,7 +18,7 @@ from dpfix.analysis.model.vocabulary import (
 )
 from dpfix.analysis.project import syntax, variables
 from dpfix.analysis.project.names import Referent
-from dpfix.analysis.project.scopes import Class, Function, Scope, function_of, scope_for, self_class
+from dpfix.analysis.project.scopes import Class, Function, function_of, scope_for, self_class
 from dpfix.analysis.solver import query
 
 _DISPLAYS = {
@@ -65,7 +63,7 @@ def _values(q: Questions, node: ast.AST) -> Iterable[Value]:
             return _subscript(q, node)
         case ast.IfExp() | ast.BoolOp():
             return of_all(q, syntax.alternatives(node))
-        case ast.Compare(ops=[ast.Is() | ast.IsNot() | ast.In() | ast.NotIn()]):
+        case ast.Compare() if syntax.is_identity_test(node):
             return [Value(Kind.CONSTANT, node)]
         case ast.BinOp(left=left, right=right) | ast.Compare(left=left, comparators=[right]):
             return _combined(node, [q.values(left), q.values(right)])
@@ -90,9 +88,8 @@ def _named(q: Questions, referents: Iterable[Referent], node: ast.AST) -> list[V
         if isinstance(each, ast.AST):
             found += q.values(each)
         elif isinstance(each, Class | Function):
-            found.append(
-                Value(Kind.CLASS if isinstance(each, Class) else Kind.FUNCTION, each.node, each)
-            )
+            kind = Kind.CLASS if isinstance(each, Class) else Kind.FUNCTION
+            found.append(Value(kind, each.node, each))
         elif isinstance(each, str) and library.is_module_class(each):
             found.append(Value(Kind.CLASS, node, each))
         else:
@@ -106,13 +103,13 @@ def _stored(q: Questions, target: ast.AST) -> Iterable[Value]:
     if value := syntax.value_of(target):
         return q.values(value)
     if isinstance(outer, ast.AugAssign):
-        before = variables.definitions(target) if isinstance(target, ast.Name) else []
+        before = variables.definitions(target)
         old, new = of_all(q, before), q.values(outer.value)
         if has(old, *CONTAINERS) or (not before and has(new, *CONTAINERS)):
             return []  # It stays the container that it was.
         return _combined(outer, [old or [Value(Kind.UNKNOWN, target)], new])
     if isinstance(outer, ast.For | ast.comprehension):
-        return [item for whole in q.values(outer.iter) for item in q.parts(whole, Inside.ITEM)]
+        return q.inside(outer.iter)
     if isinstance(outer, ast.Tuple | ast.List):
         place = [element is target for element in outer.elts].index(True)
         step: Step = Inside.ITEM if syntax.has_star(outer.elts[:place]) else place
@@ -141,7 +138,8 @@ def _combined(node: ast.AST, sides: list[Iterable[Value]]) -> list[Value]:
     operands = [[value for value in side if not value.is_none] for side in sides]
     every = [value for side in operands for value in side]
     tensor, unknown = Value(Kind.TENSOR, node), Value(Kind.UNKNOWN, node)
-    if isinstance(getattr(node, "op", None), ast.Not):
+    operator = getattr(node, "op", None)
+    if isinstance(operator, ast.Not):
         return [Value(Kind.CONSTANT, node)]
     if any(only(side, *TENSORS) for side in operands):
         return [tensor]
@@ -153,7 +151,7 @@ def _combined(node: ast.AST, sides: list[Iterable[Value]]) -> list[Value]:
         return [Value(kind, node) for kind in sequences]
     if is_text or only(every, Kind.CONSTANT):
         is_whole = all(v.dotted == "int" for v in every) and isinstance(
-            getattr(node, "op", None), ast.Add | ast.Mult
+            operator, ast.Add | ast.Mult
         )
         return [Value(Kind.CONSTANT, node, "int" if is_whole else None)]
     return [unknown] if every else []
@@ -170,14 +168,13 @@ def _subscript(q: Questions, node: ast.Subscript) -> Iterator[Value]:
         elif isinstance(key, str) or (whole.kind is Kind.TUPLE and type(key) is int):
             yield from q.parts(whole, key)
         else:
-            yield from q.parts(whole, Inside.VALUE if whole.kind is Kind.DICT else Inside.ITEM)
+            yield from q.parts(whole, whole.held)
 
 
 def _attribute(q: Questions, node: ast.Attribute) -> Iterator[Value]:
     for owner in q.values(node.value):
-        is_namespace = owner.kind in (Kind.UNKNOWN, Kind.FUNCTION) and owner.ref is not None
-        if is_namespace or (owner.kind is Kind.CLASS and owner.dotted):
-            assert isinstance(owner.ref, str | Scope)
+        is_namespace = owner.kind in (Kind.UNKNOWN, Kind.FUNCTION)
+        if owner.ref and (is_namespace or (owner.kind is Kind.CLASS and owner.dotted)):
             yield from _named(q, q.names.member(owner.ref, node.attr), node)
         elif not owner.is_none:
             yield from members.member(q, owner, node.attr, node)

@@ -5,10 +5,11 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Sequence
 from enum import Enum, IntEnum, auto
+from itertools import takewhile
 from typing import NamedTuple
 
 from dpfix.analysis.project import syntax
-from dpfix.analysis.project.scopes import Class, Function, Scope, function_of
+from dpfix.analysis.project.scopes import Class, Function, Scope, function_of, scope_of, self_class
 
 
 class Kind(IntEnum):
@@ -46,6 +47,7 @@ class Inside(Enum):
 Step = Inside | int | str
 """One level into a container. A number is a place in a tuple, and a string a key of a dict."""
 Path = tuple[Step, ...]
+Calls = tuple[ast.Call, ...]
 DEEPEST_PATH = 4
 _MOST_VALUES = 64
 
@@ -60,7 +62,7 @@ class Value(NamedTuple):
     """Its class or function: from the project, or by dotted name."""
     path: Path = ()
     """For a part of something opaque, where in `node` it is."""
-    via: tuple[ast.Call, ...] = ()
+    via: Calls = ()
     """The calls that returned it, the innermost last: two calls of a factory give two objects."""
     whole: Value | None = None
     """The outermost module that it was reached from along attributes and children."""
@@ -89,6 +91,20 @@ class Value(NamedTuple):
         """Whether it was reached from `self`."""
         return self.whole is not None and self.whole.is_self
 
+    @property
+    def is_layer(self) -> bool:
+        return self.kind in (Kind.MODULE, Kind.PARAMETER)
+
+    @property
+    def held(self) -> Inside:
+        """The step to what a container holds, which for a dict is not what iteration gives."""
+        return Inside.VALUE if self.kind is Kind.DICT else Inside.ITEM
+
+    @property
+    def site(self) -> ast.AST:
+        """The outermost call that returned it, or else where it is made."""
+        return self.via[0] if self.via else self.node
+
 
 def has(values: Iterable[Value], *kinds: Kind) -> bool:
     return any(value.kind in kinds for value in values)
@@ -103,11 +119,21 @@ def at_most(values: Iterable[Value], node: ast.AST) -> list[Value]:
     found = list(dict.fromkeys(values))
     if len(found) <= _MOST_VALUES:
         return found
-    known = [value for value in found if value.kind is not Kind.UNKNOWN]
-    return [
-        *sorted(known, key=lambda value: value.kind)[: _MOST_VALUES // 2],
-        Value(Kind.UNKNOWN, node),
-    ]
+    known = sorted((v for v in found if v.kind is not Kind.UNKNOWN), key=lambda v: v.kind)
+    return [*known[: _MOST_VALUES // 2], Value(Kind.UNKNOWN, node)]
+
+
+def classes_of(values: Iterable[Value]) -> list[Class]:
+    return [value.ref for value in values if isinstance(value.ref, Class)]
+
+
+def functions_of(values: Iterable[Value]) -> list[Function]:
+    return [value.ref for value in values if isinstance(value.ref, Function)]
+
+
+def named(how: How, names: str) -> set[Pattern]:
+    """The uses of one kind that have one of some names."""
+    return {(how, name) for name in names.split()}
 
 
 class Attribute(NamedTuple):
@@ -125,6 +151,7 @@ class How(Enum):
     INDEX = "indexes it"
     SLICE = "slices it"
     ITERATE = "iterates over it"
+    COUNT = "counts them, or picks one by its place"
     INSPECT = "reads its size or type"
     TRUTH = "tests it"
     CONTAINS = "searches it"
@@ -149,6 +176,7 @@ class How(Enum):
     STORE = "stores it under another name"
     ADD = "puts it in a container"
     REGISTER = "registers it"
+    TIE = "gives it weights that are registered elsewhere"
     WRAP = "wraps it"
     HOOK = "makes it a hook"
     OPTIMISE = "hands it to an optimiser"
@@ -159,6 +187,10 @@ class How(Enum):
     DELETE = "deletes it"
     EXISTS = "asks whether it exists"
     ESCAPE = "uses it in a way that dpfix cannot follow"
+
+
+Pattern = How | tuple[How, str]
+"""A kind of use, or one method, function or operator of that kind."""
 
 
 class Use(NamedTuple):
@@ -173,7 +205,7 @@ class Use(NamedTuple):
     """The attribute, method or function."""
     path: Path = ()
     """Where the value is in `node`, if that gives a container of it."""
-    calls: tuple[ast.Call, ...] = ()
+    calls: Calls = ()
     """The calls that it was passed into on the way."""
 
 
@@ -196,6 +228,13 @@ class Access(NamedTuple):
     def is_write(self) -> bool:
         return self.how in (How.ASSIGN, How.REGISTER)
 
+    @property
+    def own_class(self) -> Class | None:
+        """The class whose own code makes the access: on `self`, or in its body."""
+        if self.how is How.DEFINE:
+            return scope_of(self.node).owner
+        return self_class(self.receiver) if self.receiver else None
+
 
 class Search(IntEnum):
     """How far a question looks."""
@@ -214,13 +253,8 @@ class Callee(NamedTuple):
 
     def bind(self, call: ast.Call) -> dict[ast.arg, ast.expr]:
         """Match a call's arguments with the parameters, as far as no `*` hides their places."""
-        bound = {}
-        for parameter, given in zip(
-            self.function.positional[self.skipped :], call.args, strict=False
-        ):
-            if isinstance(given, ast.Starred):
-                break
-            bound[parameter] = given
+        placed = takewhile(lambda given: not isinstance(given, ast.Starred), call.args)
+        bound = dict(zip(self.function.positional[self.skipped :], placed, strict=False))
         for parameter in self.function.signature.args + self.function.signature.kwonlyargs:
             if value := syntax.keyword(call, parameter.arg):
                 bound[parameter] = value
@@ -236,6 +270,9 @@ class Place(Enum):
     """One device, whichever replica runs."""
     HOST = auto()
     UNKNOWN = auto()
+
+
+ON_REPLICA = (Place.REPLICA, Place.REMEMBERED)
 
 
 class Device(NamedTuple):

@@ -1,7 +1,5 @@
 """The class hierarchy, across files."""
 
-from __future__ import annotations
-
 import ast
 import sys
 from collections.abc import Iterator
@@ -49,12 +47,12 @@ class Classes(Remembering):
 
     @query("children")
     def _direct_subclasses(self, cls: Class, is_bounded: bool) -> Iterator[Class]:
-        for node in search.references(
-            self.names, cls, cls.name, also="class", is_bounded=is_bounded
-        ):
-            *_, outermost = (n for n in syntax.outward(node) if isinstance(n, ast.expr))
-            if syntax.field_of(outermost) == "bases":
-                subclass = scope_for(syntax.parent(outermost))
+        mentions = search.references(
+            self.names, cls, cls.name, None, "class", is_bounded=is_bounded
+        )
+        for node in map(syntax.whole_expression, mentions):
+            if syntax.field_of(node) == "bases":
+                subclass = scope_for(syntax.parent(node))
                 if isinstance(subclass, Class) and cls in self.bases(subclass):
                     yield subclass
 

@@ -1,7 +1,5 @@
 """A file's text, and its syntax tree, in which a function may be left to be parsed on demand."""
 
-from __future__ import annotations
-
 import ast
 import re
 from bisect import bisect_right
@@ -11,7 +9,7 @@ from itertools import accumulate, count
 from operator import add
 from typing import Any
 
-from dpfix.analysis.project.syntax import Def
+from dpfix.analysis.project.syntax import Def, start
 from dpfix.findings import Span
 
 _PARSE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
@@ -50,8 +48,8 @@ class File:
             self._stubs = stubs
         return tree or _parse(self.text)
 
-    def extent(self, function: Def) -> Span:
-        return self._stubs.get(function.lineno) or self.span(function)
+    def extent(self, function: ast.AST) -> Span:
+        return self._stubs.get(start(function)[0]) or self.span(function)
 
     def complete(self, function: Def) -> bool:
         """Give a stub its parameters and body. False if they cannot be parsed."""

@@ -1,7 +1,5 @@
 """What a name or dotted name refers to, through imports, re-exports and plain aliases."""
 
-from __future__ import annotations
-
 import ast
 import builtins
 import os
@@ -42,8 +40,9 @@ class Names(Remembering):
             for binding in found:
                 yield from self.bound(binding)
             if not found:
-                starred = self._starred(scope_of(node).module, node.id)
-                yield from starred or [f"builtins.{node.id}"] * hasattr(builtins, node.id)
+                yield from (starred := self._starred(scope_of(node).module, node.id))
+                if not starred and hasattr(builtins, node.id):
+                    yield f"builtins.{node.id}"
 
     @query("names")
     def bound(self, binding: ast.AST) -> Iterator[Referent]:
@@ -79,11 +78,10 @@ class Names(Remembering):
     @query("names")
     def _starred(self, module: Module, name: str) -> Iterator[Referent]:
         """What a module gets under a name by `import *`."""
-        for star in module.index.bindings.get("*", []):
+        for star in module.index.bindings["*"]:
             source = self._imported_from(star)
             if isinstance(source, str):
-                dotted = _canonical(f"{source}.{name}")
-                yield from [dotted] * self._is_known(dotted)
+                yield from filter(self._is_known, [_canonical(f"{source}.{name}")])
             elif source.file.has_word(name) or "*" in source.index.bindings:
                 found = [r for b in variables.bindings(source, name) for r in self.bound(b)]
                 yield from found or self._starred(source, name)
@@ -109,12 +107,11 @@ class Names(Remembering):
                 if self.texts.exists(path):
                     return [path]
         if not level:  # A script may have put any folder of the project on `sys.path`.
-            endings = [
-                os.path.join(os.sep, *parts) + end for end in (".py", f"{os.sep}__init__.py")
-            ]
-            found = [p for p in self.texts.by_stem.get(parts[-1], []) if p.endswith(tuple(endings))]
+            tail = os.path.join(os.sep, *parts)
+            endings = (f"{tail}.py", os.path.join(tail, "__init__.py"))
+            found = [p for p in self.texts.by_stem.get(parts[-1], []) if p.endswith(endings)]
             if reachable := [path for path in found if self._starts_a_name(path, len(parts))]:
-                return [max(reachable, key=lambda path: len(os.path.commonprefix([path, folder])))]
+                return [max(reachable, key=lambda path: len(os.path.commonpath([path, folder])))]
         return [os.path.join(base, "__init__.py") for base in bases if os.path.isdir(base)]
 
     def _starts_a_name(self, path: str, parts: int) -> bool:
@@ -131,7 +128,8 @@ class Names(Remembering):
         if above[-1] != self.texts.root:
             return []
         is_package = [self.texts.exists(os.path.join(path, "__init__.py")) for path in above]
-        above += [os.path.dirname(above[-1])] * is_package[-1]
+        if is_package[-1]:
+            above.append(os.path.dirname(above[-1]))
         inside = len(is_package) - is_package[::-1].index(True) if any(is_package) else 0
         return above[inside:] + above[:inside]
 

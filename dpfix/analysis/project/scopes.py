@@ -5,11 +5,10 @@ from __future__ import annotations
 import ast
 import os
 from bisect import bisect_right
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from dpfix.analysis.project import syntax
 from dpfix.analysis.project.files import File
@@ -23,18 +22,29 @@ _OUTER_FIELDS = {
     ast.ClassDef: ["keywords", "bases", "decorator_list"],
     ast.Lambda: [],
 }
-_NAMED_IN = {ast.MatchAs: "name", ast.MatchStar: "name", ast.ExceptHandler: "name"}
-_NAMED_IN |= {ast.MatchMapping: "rest", ast.arg: "arg"}  # type: ignore[dict-item]
+_NAMED_IN: dict[type, str] = {ast.arg: "arg", ast.MatchMapping: "rest"}
+_NAMED_IN |= dict.fromkeys([ast.MatchAs, ast.MatchStar, ast.ExceptHandler], "name")
 _LONGEST_NAME = 80
+Node = TypeVar("Node", bound=ast.AST)
+
+
+class ByName(dict[str, list[Node]]):
+    """Looking up a name that has no nodes gives none, and adds no key."""
+
+    def __missing__(self, name: str) -> list[Node]:
+        return []
+
+    def add(self, name: str, node: Node) -> None:
+        self.setdefault(name, []).append(node)
 
 
 class Index:
     def __init__(self, scope: Scope, owner: Any, fields: tuple[str, ...]) -> None:
         """Index some fields of a node, and tell each node in them its parent, field and scope."""
-        self.loads: dict[str, list[ast.Name]] = defaultdict(list)
-        self.bindings: dict[str, list[ast.AST]] = defaultdict(list)
-        self.attributes: dict[str, list[ast.Attribute]] = defaultdict(list)
-        self.spelled: dict[str, list[ast.AST]] = defaultdict(list)
+        self.loads: ByName[ast.Name] = ByName()
+        self.bindings: ByName[ast.AST] = ByName()
+        self.attributes: ByName[ast.Attribute] = ByName()
+        self.spelled: ByName[ast.AST] = ByName()
         """The strings, imports and class patterns that spell a name."""
         self.calls: list[ast.Call] = []
         self.returns: list[ast.Return] = []
@@ -48,15 +58,15 @@ class Index:
             node = pending.pop()
             kind = type(node)
             if kind is ast.Name:
-                (self.loads if type(node.ctx) is ast.Load else self.bindings)[node.id].append(node)
+                (self.loads if type(node.ctx) is ast.Load else self.bindings).add(node.id, node)
                 continue
             if kind is ast.Constant:
                 if type(node.value) is str and len(node.value) <= _LONGEST_NAME:
                     for word in node.value.split("."):
-                        self.spelled[word].append(node)
+                        self.spelled.add(word, node)
                 continue
             if kind is ast.Attribute:
-                self.attributes[node.attr].append(node)
+                self.attributes.add(node.attr, node)
             elif kind is ast.Call:
                 self.calls.append(node)
             else:
@@ -68,31 +78,37 @@ class Index:
 
     def _note(self, scope: Scope, node: Any, kind: type) -> None:
         if kind in _NAMED_IN:
-            self.bindings[getattr(node, _NAMED_IN[kind])].append(node)
+            if name := getattr(node, _NAMED_IN[kind]):
+                self.bindings.add(name, node)
         elif kind in _OUTER_FIELDS:
             node._opens = (Class if kind is ast.ClassDef else Function)(node, scope)
             self.inner.append(node._opens)
-            self.bindings[node._opens.name].append(node)
+            self.bindings.add(node._opens.name, node)
         elif kind is ast.Return:
             self.returns.append(node)
         elif kind is ast.alias:
-            self.bindings[name_of(node)].append(node)
-            self.spelled[node.name].append(node)
+            self.bindings.add(name_of(node), node)
+            self.spelled.add(node.name, node)
         elif kind is ast.Yield or kind is ast.YieldFrom:
             self.yields.append(node)
         elif kind is ast.Global or kind is ast.Nonlocal:
             self.declared.update(dict.fromkeys(node.names, node))
         elif kind is ast.MatchClass:
             for name in node.kwd_attrs:
-                self.spelled[name].append(node)
+                self.spelled.add(name, node)
+
+    def mentions(self, name: str) -> list[ast.expr]:
+        """Where a name is read as a variable, or stands as an attribute."""
+        return [*self.loads[name], *self.attributes[name]]
 
 
 def _push(pending: list[Any], scope: Scope, node: Any, fields: Any) -> None:
+    child: Any
     for field in fields:
         inner = getattr(node, field, None)
         for child in inner[::-1] if type(inner) is list else (inner,):
-            if isinstance(child, ast.AST):
-                child._parent, child._field, child._scope = node, field, scope  # type: ignore[attr-defined]
+            if hasattr(child, "_fields"):
+                child._parent, child._field, child._scope = node, field, scope
                 pending.append(child)
 
 
@@ -104,16 +120,26 @@ def name_of(binding: Any) -> str:
 
 def scope_of(node: Any) -> Scope:
     """The scope whose code holds a node. A comprehension is no scope here."""
-    return node._scope  # type: ignore[no-any-return]
+    scope: Scope = node._scope
+    return scope
 
 
 def scope_for(definition: Any) -> Scope:
     """The scope that a `def`, `lambda` or `class` opens."""
-    return definition._opens  # type: ignore[no-any-return]
+    scope: Scope = definition._opens
+    return scope
 
 
 def file_of(node: ast.AST) -> File:
     return scope_of(node).file
+
+
+def in_same_scope(one: ast.AST, other: ast.AST) -> bool:
+    return scope_of(one) is scope_of(other)
+
+
+def in_init(node: ast.AST) -> bool:
+    return scope_of(node).name == "__init__"
 
 
 class Scope:
@@ -142,6 +168,27 @@ class Scope:
         yield self
         for inner in self.index.inner:
             yield from inner.walk()
+
+    def scopes_with(self, word: str) -> list[Scope]:
+        """This scope and all in it, but perhaps not the functions whose text lacks a word."""
+        return list(self.walk())
+
+    def attributes(self, name: str) -> list[ast.Attribute]:
+        """Each `x.name` in this scope or one in it."""
+        return [node for scope in self.scopes_with(name) for node in scope.index.attributes[name]]
+
+    def calls_named(self, name: str) -> list[ast.Call]:
+        """Each `name()` and `x.name()` in this scope or one in it."""
+        nodes = (node for scope in self.scopes_with(name) for node in scope.index.mentions(name))
+        return list(filter(None, map(syntax.call_of, nodes)))
+
+    def all_calls(self) -> list[ast.Call]:
+        return [call for scope in self.walk() for call in scope.index.calls]
+
+    def unused_name(self, name: str) -> str:
+        while any(name in s.index.bindings or name in s.index.loads for s in self.walk()):
+            name += "_"
+        return name
 
 
 class Module(Scope):
@@ -183,7 +230,7 @@ class Module(Scope):
         return outside, functions, [self.file.extent(function.node) for function in functions]
 
     def scopes_with(self, word: str, also: str = "") -> list[Scope]:
-        """All scopes, less the functions whose text lacks a word. Those are not even parsed."""
+        """The functions that are left out are not even parsed."""
         if not self.is_lazy:
             return list(self.walk())
         if (word, also) not in self._scopes_with:
@@ -266,6 +313,16 @@ class Function(Scope):
         by_keyword = dict(zip(args.kwonlyargs, args.kw_defaults, strict=True))
         return defaults.get(parameter) or by_keyword.get(parameter)
 
+    @property
+    def hint(self) -> ast.expr | None:
+        """The annotation of what it returns."""
+        _ = self.index
+        return getattr(self.node, "returns", None)
+
+    @property
+    def defaults(self) -> list[ast.expr]:
+        return [*self.signature.defaults, *filter(None, self.signature.kw_defaults)]
+
 
 def _place_of(node: ast.AST) -> dict[str, Any]:
     return {name: getattr(node, name) for name in node._attributes}
@@ -284,13 +341,12 @@ class Class(Scope):
         return self
 
     def method(self, name: str) -> Function | None:
-        definitions = [node for node in self.index.bindings.get(name, []) if isinstance(node, Def)]
+        definitions = [node for node in self.index.bindings[name] if isinstance(node, Def)]
         methods = [scope for scope in map(scope_for, definitions) if isinstance(scope, Function)]
         main = [m for m in methods if not m.is_marked("overload", "setter", "deleter")]
         return main[-1] if main else None
 
     def scopes_with(self, word: str) -> list[Scope]:
-        """Its own scopes, less the functions whose text lacks a word."""
         found: list[Scope] = [self]
         for inner in self.index.inner:
             is_def = isinstance(inner.node, Def) and self.module.is_lazy

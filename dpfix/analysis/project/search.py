@@ -1,21 +1,15 @@
 """Finds every mention of a name in a project. Text only says which code need not be parsed."""
 
-from __future__ import annotations
-
 import ast
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from dpfix.analysis.project import syntax
-from dpfix.analysis.project.names import Names
+from dpfix.analysis.project.names import Names, Referent
 from dpfix.analysis.project.scopes import Module, Scope, name_of
 
 MOST_FILES = 200
 """A word in more files is sought only in the nearest, and `unseen` says so."""
-
-
-def scopes_with(modules: Iterable[Module], word: str, also: str = "") -> Iterator[Scope]:
-    return (scope for module in modules for scope in module.scopes_with(word, also))
 
 
 def nearest(names: Names, word: str, scope: Scope) -> list[Module]:
@@ -24,15 +18,15 @@ def nearest(names: Names, word: str, scope: Scope) -> list[Module]:
     if len(modules) > MOST_FILES:
         folder, naming = os.path.dirname(home.file.path), set(names.texts.having(scope.name))
         close = [m for m in modules if m in naming or os.path.dirname(m.file.path) == folder]
-        # The users of a base class may all know it by a subclass's name.
         others = (m for m in modules if f"self.{word}" in m.file.text)
-        modules = [*close, *others] if scope in _bases_in(home) else close
+        modules = [*close, *others] if _is_a_base(scope) else close
     return list(dict.fromkeys([home, *modules]))[:MOST_FILES]
 
 
-def _bases_in(module: Module) -> list[Scope]:
-    names = {syntax.last_name(b) for s in module.index.inner for b in getattr(s.node, "bases", ())}
-    return [scope for scope in module.index.inner if scope.name in names]
+def _is_a_base(scope: Scope) -> bool:
+    """The users of a base class may all know it by a subclass's name."""
+    bases = (b for other in scope.module.index.inner for b in getattr(other.node, "bases", ()))
+    return scope.name in map(syntax.last_name, bases)
 
 
 def unseen(names: Names, word: str, home: Module) -> Iterator[syntax.Unseen]:
@@ -54,7 +48,7 @@ def calls_of(names: Names, *dotted: str) -> Iterator[ast.expr]:
 
 def references(
     names: Names,
-    target: Scope | str,
+    target: Referent,
     word: str,
     within: Module | None = None,
     also: str = "",
@@ -71,11 +65,11 @@ def references(
         if isinstance(target, Scope) and target.module in modules:
             modules = list(dict.fromkeys([target.module, *modules]))
         modules = modules[:MOST_FILES] if is_bounded else modules
-        for scope in scopes_with(modules, spelling, also):
+        for scope in (s for module in modules for s in module.scopes_with(spelling, also)):
             index = scope.index
-            renamed = [n for n in index.spelled.get(spelling, []) if isinstance(n, ast.alias)]
+            renamed = [n for n in index.spelled[spelling] if isinstance(n, ast.alias)]
             others = [name_of(alias) for alias in renamed if alias.asname]
-            for node in [*index.loads.get(spelling, []), *index.attributes.get(spelling, [])]:
+            for node in index.mentions(spelling):
                 if target in names.resolve(node):
                     yield node
                     others += _assigned_names(node)

@@ -1,7 +1,5 @@
 """Questions about where a node stands in its syntax tree."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 from typing import Any
@@ -24,11 +22,13 @@ class Unseen(ast.expr):
 
 def parent(node: Any) -> ast.AST:
     """The node around this one. A scope's index records it, and the field that holds the node."""
-    return node._parent  # type: ignore[no-any-return]
+    around: ast.AST = node._parent
+    return around
 
 
 def field_of(node: Any) -> str:
-    return node._field  # type: ignore[no-any-return]
+    field: str = node._field
+    return field
 
 
 def start(node: Any) -> tuple[int, int]:
@@ -37,6 +37,10 @@ def start(node: Any) -> tuple[int, int]:
 
 def end(node: Any) -> tuple[int, int]:
     return node.end_lineno, node.end_col_offset
+
+
+def is_before(one: ast.AST, other: ast.AST) -> bool:
+    return start(one) < start(other)
 
 
 def outward(node: ast.AST) -> Iterator[ast.AST]:
@@ -60,6 +64,10 @@ def statement_of(node: ast.AST) -> ast.stmt:
     return node
 
 
+def whole_expression(node: ast.expr) -> ast.expr:
+    return [outer for outer in outward(node) if isinstance(outer, ast.expr)][-1]
+
+
 def branches(node: ast.AST) -> dict[ast.AST, str]:
     """The conditions and loops that decide whether a node runs, each with the arm it is in."""
     found = {}
@@ -76,11 +84,6 @@ def branches(node: ast.AST) -> dict[ast.AST, str]:
     return found
 
 
-def runs_whenever(node: ast.AST, other: ast.AST) -> bool:
-    """Whether `node` is under no condition that `other`, in the same function, is not under."""
-    return branches(node).items() <= branches(other).items()
-
-
 def loops(node: ast.AST) -> set[ast.AST]:
     return {outer for outer in branches(node) if isinstance(outer, Loop)}
 
@@ -93,8 +96,10 @@ def exclude_each_other(one: ast.AST, other: ast.AST) -> bool:
     )
 
 
-def conditions(node: ast.AST) -> list[ast.expr]:
-    return [outer.test for outer in branches(node) if isinstance(outer, ast.If | ast.IfExp)]
+def conditions(node: ast.AST, arm: str = "") -> list[ast.expr]:
+    """The tests that decide whether a node runs; if asked, only where it is in a certain arm."""
+    choices = [outer for outer, own in branches(node).items() if arm in ("", own)]
+    return [outer.test for outer in choices if isinstance(outer, ast.If | ast.IfExp)]
 
 
 def alternatives(node: ast.expr) -> list[ast.expr]:
@@ -108,6 +113,15 @@ def alternatives(node: ast.expr) -> list[ast.expr]:
 
 def has_star(nodes: list[ast.expr]) -> bool:
     return any(isinstance(node, ast.Starred) for node in nodes)
+
+
+def operands(node: ast.AST) -> list[ast.expr]:
+    return [inner for inner in ast.iter_child_nodes(node) if isinstance(inner, ast.expr)]
+
+
+def elements(node: ast.expr) -> list[ast.expr]:
+    """Those of a list or tuple that is written out; otherwise the node alone."""
+    return node.elts if isinstance(node, ast.List | ast.Tuple) else [node]
 
 
 def value_of(target: Any) -> ast.expr | None:
@@ -154,6 +168,12 @@ def is_none(node: ast.AST | None) -> bool:
     return isinstance(node, ast.Constant) and node.value is None
 
 
+def is_identity_test(node: ast.AST) -> bool:
+    """`is` or `in`, which give a plain truth value even for tensors."""
+    kinds = ast.Is | ast.IsNot | ast.In | ast.NotIn
+    return isinstance(node, ast.Compare) and isinstance(node.ops[0], kinds)
+
+
 def string_of(node: ast.AST | None) -> str | None:
     return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None
 
@@ -167,11 +187,17 @@ def last_name(node: ast.AST) -> str:
     return node.id if isinstance(node, ast.Name) else ""
 
 
-def root_of(node: ast.expr) -> ast.expr:
+def root_of(node: ast.AST) -> ast.AST:
     """The `a` of `a.b[0].c`."""
     while isinstance(node, ast.Attribute | ast.Subscript):
         node = node.value
     return node
+
+
+def receiver_of(node: ast.AST) -> ast.expr | None:
+    """The `a` of `a.b` and of `a.b()`."""
+    member = node.func if isinstance(node, ast.Call) else node
+    return member.value if isinstance(member, ast.Attribute) else None
 
 
 def attribute_on(node: ast.AST) -> ast.Attribute | None:
@@ -197,8 +223,32 @@ def arguments(call: ast.Call) -> list[ast.expr]:
     return call.args + [keyword.value for keyword in call.keywords]
 
 
-def keyword(call: ast.Call, name: str) -> ast.expr | None:
-    return next((keyword.value for keyword in call.keywords if keyword.arg == name), None)
+def keyword(call: ast.AST, name: str) -> ast.expr | None:
+    given = call.keywords if isinstance(call, ast.Call) else []
+    return next((keyword.value for keyword in given if keyword.arg == name), None)
+
+
+def argument(call: ast.AST, place: int, name: str = "") -> ast.expr | None:
+    """A call's argument, be it passed by position or by keyword."""
+    given = call.args if isinstance(call, ast.Call) else []
+    return given[place] if place < len(given) else keyword(call, name)
+
+
+def keyword_name(node: ast.AST) -> str | None:
+    """The `key` of `f(key=node)`."""
+    outer = parent(node)
+    return outer.arg if isinstance(outer, ast.keyword) else None
+
+
+def is_unpacked(node: ast.AST) -> bool:
+    """`*node` or `**node`."""
+    outer = parent(node)
+    return isinstance(outer, ast.Starred) or (isinstance(outer, ast.keyword) and not outer.arg)
+
+
+def is_packed(node: ast.AST) -> bool:
+    """The parameter `*args` or `**kwargs`."""
+    return field_of(node) in ("vararg", "kwarg")
 
 
 def is_spread(call: ast.Call) -> bool:

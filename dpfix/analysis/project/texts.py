@@ -81,9 +81,9 @@ class Texts:
     def _paths_having(self, word: str) -> list[str]:
         if word not in self._having:
             is_indexed = len(self._having) >= _SCANS_BEFORE_INDEXING or "words" in vars(self)
-            paths = (
-                self.words.get(word.encode(), []) if is_indexed and word.isascii() else self.paths
-            )
+            paths = self.paths
+            if is_indexed and word.isascii():
+                paths = self.words.get(word.encode(), [])
             self._having[word] = [path for path in paths if _has(self.module(path).file, word)]
         return self._having[word]
 

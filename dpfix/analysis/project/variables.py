@@ -1,13 +1,20 @@
 """Reaching stores: which assignments a variable or `self.name` may hold at a point."""
 
-from __future__ import annotations
-
 import ast
 from collections import defaultdict
 from typing import Any
 
 from dpfix.analysis.project import syntax
-from dpfix.analysis.project.scopes import Class, Function, Scope, name_of, own_name, scope_of
+from dpfix.analysis.project.scopes import (
+    Class,
+    Function,
+    Scope,
+    function_of,
+    in_same_scope,
+    name_of,
+    own_name,
+    scope_of,
+)
 
 Stores = frozenset[ast.AST | None]
 """None stands for whatever was there when the function began."""
@@ -131,9 +138,8 @@ def _comprehension_of(binding: ast.AST) -> ast.AST | None:
 
 
 def _paths(scope: Scope) -> _Paths:
-    if "paths" not in vars(scope):
-        vars(scope)["paths"] = _Paths(scope)
-    return vars(scope)["paths"]  # type: ignore[no-any-return]
+    known: dict[str, _Paths] = vars(scope)
+    return known.get("paths") or known.setdefault("paths", _Paths(scope))
 
 
 def reaching(key: str, site: ast.AST) -> Stores:
@@ -157,9 +163,27 @@ def at_exit(key: str, scope: Scope) -> Stores:
     return frozenset() if state is None else state.get(key, _AT_ENTRY)
 
 
+def stores_seen_by(read: ast.AST) -> Stores:
+    """For `self.name`, the stores in the same method that it may see."""
+    return reaching(f".{syntax.last_name(read)}", read)
+
+
 def may_reach_end(function: Function) -> bool:
     """Whether a function may end without a `return`."""
     return _paths(function).at_end is not None
+
+
+def is_inevitable(
+    node: ast.AST, after: ast.AST | None = None, *, is_loop_run: bool = False
+) -> bool:
+    """Whether a node runs whenever its function does, or whenever another node there has."""
+    given, first = (syntax.branches(after), syntax.end(after)) if after else ({}, (0, 0))
+    for outer, _ in syntax.branches(node).items() - given.items():
+        if not (is_loop_run and isinstance(outer, syntax.Loop)):
+            return False
+    nodes = syntax.walk_body(scope_of(node).node)
+    jumps = [each for each in nodes if isinstance(each, ast.Return | ast.Continue | ast.Break)]
+    return not any(first < syntax.start(j) and syntax.end(j) < syntax.start(node) for j in jumps)
 
 
 def is_final(store: ast.Attribute) -> bool:
@@ -171,7 +195,7 @@ def is_final(store: ast.Attribute) -> bool:
 
 
 def _own_bindings(scope: Scope, name: str) -> list[ast.AST]:
-    found = scope.index.bindings.get(name, [])
+    found = scope.index.bindings[name]
     return [b for b in found if not _comprehension_of(b) and not syntax.is_declaration(b)]
 
 
@@ -194,21 +218,24 @@ def _scopes_under(home: Scope, name: str, also: str = "") -> list[Scope]:
 
 def bindings(home: Scope, name: str) -> list[ast.AST]:
     """Every binding of a scope's variable, also those under `global` or `nonlocal`."""
-    known = vars(home).setdefault("variables", {})
+    known: dict[str, list[ast.AST]] = vars(home).setdefault("variables", {})
     if name not in known:
         may_be_declared = home.outer or "global" in home.file.text
         inner = _scopes_under(home, name, "global") if may_be_declared else []
         sharing = [s for s in inner if name in s.index.declared and home_of(name, s) is home]
         scopes = dict.fromkeys([home, *sharing])
         known[name] = [binding for scope in scopes for binding in _own_bindings(scope, name)]
-    return known[name]  # type: ignore[no-any-return]
+    return known[name]
 
 
-def definitions(use: ast.Name) -> list[ast.AST]:
-    """The assignments, parameters, imports and definitions that a name may refer to."""
-    if not hasattr(use, "_definitions"):
-        vars(use)["_definitions"] = visible(use.id, use)
-    return vars(use)["_definitions"]  # type: ignore[no-any-return]
+def definitions(use: ast.AST) -> list[ast.AST]:
+    """The assignments, parameters, imports and definitions that a variable may refer to."""
+    if not isinstance(use, ast.Name):
+        return []
+    known: dict[str, list[ast.AST]] = vars(use)
+    if "_definitions" not in known:
+        known["_definitions"] = visible(use.id, use)
+    return known["_definitions"]
 
 
 def visible(name: str, site: ast.AST) -> list[ast.AST]:
@@ -240,7 +267,7 @@ def _is_in_header(node: ast.AST) -> bool:
 
 def _confined(name: str, site: ast.AST) -> list[ast.AST]:
     """The variable of the nearest comprehension around a site that has one of this name."""
-    candidates = scope_of(site).index.bindings.get(name, [])
+    candidates = scope_of(site).index.bindings[name]
     for outer in syntax.outward(site) if any(map(_comprehension_of, candidates)) else ():
         if isinstance(outer, syntax.Comprehension):
             own = [binding for binding in candidates if _comprehension_of(binding) is outer]
@@ -253,16 +280,16 @@ def uses(binding: ast.AST) -> list[ast.Name]:
     """The reads of a variable in its file, `+=` included, that may see this binding."""
     name = name_of(binding)
     home = scope_of(binding) if _comprehension_of(binding) else home_of(name, scope_of(binding))
-    known = vars(home).setdefault("uses", {})
+    known: dict[str, dict[ast.AST, list[ast.Name]]] = vars(home).setdefault("uses", {})
     if name not in known:
         known[name] = defaultdict(list)
         for scope in _scopes_under(home, name):
-            grown = filter(syntax.is_augmented, scope.index.bindings.get(name, []))
-            for use in [*scope.index.loads.get(name, []), *grown]:
+            grown = filter(syntax.is_augmented, scope.index.bindings[name])
+            for use in [*scope.index.loads[name], *grown]:
                 assert isinstance(use, ast.Name)
                 for definition in definitions(use):
                     known[name][definition].append(use)
-    return known[name].get(binding, [])  # type: ignore[no-any-return]
+    return known[name].get(binding, [])
 
 
 def sole_value(node: ast.expr) -> ast.expr:
@@ -280,28 +307,26 @@ def sources(node: ast.AST) -> list[ast.AST]:
     found = syntax.walk(node)
     seen = set(found)
     for inner in found:
-        for binding in definitions(inner) if isinstance(inner, ast.Name) else []:
-            if isinstance(binding, ast.Name) and scope_of(binding) is scope_of(inner):
-                statement = syntax.statement_of(binding)
-                origin = getattr(statement, "value", None) or getattr(statement, "iter", None)
-                if origin and origin not in seen:
-                    new = [each for each in syntax.walk(origin) if each not in seen]
-                    seen.update(new)
-                    found += new
+        for binding in definitions(inner):
+            if isinstance(binding, ast.Name) and in_same_scope(binding, inner):
+                if (source := origin(binding)) and source not in seen:
+                    found += [each for each in syntax.walk(source) if each not in seen]
+                    seen.update(found)
     return found
+
+
+def origin(target: ast.AST) -> ast.expr | None:
+    """The expression from which a target is assigned, unpacked, iterated or increased."""
+    holders = ast.stmt | ast.comprehension | ast.NamedExpr
+    outer = next(node for node in syntax.outward(target) if isinstance(node, holders))
+    return syntax.value_of(target) or getattr(outer, "value", None) or getattr(outer, "iter", None)
 
 
 def captured(function: Function) -> list[ast.expr]:
     """What a function takes from the one around it: variables, and its default values."""
-    defaults = [*function.signature.defaults, *filter(None, function.signature.kw_defaults)]
-    return defaults + [
-        name
-        for scope in function.walk()
-        for loads in scope.index.loads.values()
-        for name in loads
-        if not _is_in_header(name)
-        and any(
-            isinstance(scope_of(b), Function) and not syntax.is_inside(b, function.node)
-            for b in definitions(name)
-        )
-    ]
+    found = list(function.defaults)
+    for name in (n for s in function.walk() for names in s.index.loads.values() for n in names):
+        outside = [b for b in definitions(name) if not syntax.is_inside(b, function.node)]
+        if any(map(function_of, outside)) and not _is_in_header(name):
+            found.append(name)
+    return found

@@ -14,12 +14,38 @@ def _per_replica(*names: str, convert: Any = None) -> Any:
         def replicate(self: Any) -> Any:
             inherited = super(cls, self)._replicate_for_data_parallel
             replica = earlier(self) if earlier else inherited()
-            return _with_own(replica, self, names, convert)
+            vars(replica).update(_replica_of=self, _replica_copies={})
+            for name in vars(self).keys() & names:
+                if not isinstance(vars(type(self)).get(name), _OnReplicas):
+                    setattr(type(self), name, _OnReplicas(self, name, convert))
+                vars(replica).pop(name, None)
+            return replica
 
         cls._replicate_for_data_parallel = replicate
         return cls
 
     return decorate
+
+
+class _OnReplicas:
+    """Fills in a replica's attribute when it is first read."""
+
+    def __init__(self, module: Any, name: str, convert: Any) -> None:
+        self.cls, self.name, self.convert = type(module), name, convert
+        self.hidden = vars(self.cls).get(name, self)
+
+    def __get__(self, module: Any, owner: Any) -> Any:
+        if type(module) is self.cls and "_replica_of" in vars(module):
+            values = vars(module._replica_of)
+            if self.name in values:
+                own = _own(values[self.name], module, self.convert)
+                return vars(module).setdefault(self.name, own)
+        if self.hidden is not self:
+            bind = getattr(self.hidden, "__get__", None)
+            return bind(module, owner) if bind else self.hidden
+        if module is None:
+            return getattr(super(self.cls, owner), self.name, self)
+        return getattr(super(self.cls, module), self.name)
 
 
 def _rebind_on_replicas(module: Any, *names: str) -> None:
@@ -32,33 +58,17 @@ def _rebind_on_replicas(module: Any, *names: str) -> None:
 
 
 def _replicate(module: Any, names: Any) -> Any:
+    def deferred(method: Any) -> Any:  # The replica has no children yet.
+        def call(*args: Any, **kwargs: Any) -> Any:
+            return _own(method, replica, _rebind)(*args, **kwargs)
+
+        return functools.wraps(method)(call) if callable(method) else method
+
     replica = type(module)._replicate_for_data_parallel(module)
-    return _with_own(replica, module, frozenset(names), _rebind)
-
-
-def _with_own(replica: Any, original: Any, names: Any, convert: Any) -> Any:
-    vars(replica).update(_replica_of=original, _replica_copies={})
-    subclass = _replica_class(replica.__class__, names, convert)
-    object.__setattr__(replica, "__class__", subclass)
+    vars(replica).update(_replica_of=module, _replica_copies={})
+    for name in vars(replica).keys() & names:
+        vars(replica)[name] = deferred(vars(replica)[name])
     return replica
-
-
-@functools.lru_cache(maxsize=None)
-def _replica_class(base: Any, names: Any, convert: Any) -> Any:
-    def read(self: Any, name: str) -> Any:
-        value = base.__getattribute__(self, name)
-        if name not in names or "_replica_of" not in vars(self):
-            return value
-        original, copies = self._replica_of, self._replica_copies
-        if vars(self).get(name, read) is not vars(original).get(name):
-            return value  # The replica has assigned it.
-        if not copies:
-            _pair(original, self, copies)
-        own = _own(value, self, convert)
-        return own if convert else copies.setdefault(id(value), own)
-
-    members = {"__getattribute__": read, "__module__": base.__module__}
-    return type(base.__name__, (base,), members)
 
 
 def _pair(original: Any, replica: Any, copies: Any) -> None:
@@ -72,6 +82,8 @@ def _pair(original: Any, replica: Any, copies: Any) -> None:
 
 
 def _own(value: Any, replica: Any, convert: Any) -> Any:
+    if not replica._replica_copies:
+        _pair(replica._replica_of, replica, replica._replica_copies)
     if id(value) in replica._replica_copies:
         return replica._replica_copies[id(value)]
     if not isinstance(value, (list, tuple, set, dict)):
@@ -108,14 +120,15 @@ def _rebind(value: Any, replica: Any) -> Any:
         return functools.partial(func, *args, **kwargs)
     if not isinstance(value, types.FunctionType):
         return replica if value is replica._replica_of else value
-    replica._replica_copies[id(value)] = value  # It may refer to itself.
+    # A closure may call itself.
+    replica._replica_copies[id(value)] = lambda *a, **k: copy(*a, **k)
     old, cells = [value.__defaults__, value.__kwdefaults__], value.__closure__
     parts = [*map(own, old), *map(own_cell, cells or ())]
+    del replica._replica_copies[id(value)]
     if list(map(id, [*old, *(cells or ())])) == list(map(id, parts)):
         return value
-    del replica._replica_copies[id(value)]
     code, scope = value.__code__, value.__globals__
-    copy = types.FunctionType(code, scope, None, parts[0], tuple(parts[2:]))
+    copy: Any = type(value)(code, scope, None, parts[0], tuple(parts[2:]))
     copy.__kwdefaults__ = parts[1]
     return functools.update_wrapper(copy, value)
 

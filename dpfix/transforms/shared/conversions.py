@@ -1,7 +1,5 @@
 """`nn.Parameter(t).to(device)` and its like, which give a plain tensor."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -26,14 +24,8 @@ class Conversion(NamedTuple):
 def conversions(facts: Facts, store: ast.Attribute) -> Iterator[Conversion]:
     for calls, made in _chains(facts, store):
         if not _changes_nothing(calls, made):
-            flag = syntax.keyword(made, "requires_grad") or next(iter(made.args[1:]), None)
-            given = [g for value in facts.values(flag) for g in facts.given(value)] if flag else []
-            truths = {
-                bool(v.node.value) if isinstance(v.node, ast.Constant) else None for v in given
-            }
-            yield Conversion(
-                store, calls, made, truths.pop() if len(truths) == 1 else None if truths else True
-            )
+            truths = facts.truths(syntax.argument(made, 1, "requires_grad"), True)
+            yield Conversion(store, calls, made, truths.pop() if len(truths) == 1 else None)
 
 
 def is_converted_parameter(facts: Facts, store: ast.Attribute) -> bool:
@@ -43,16 +35,13 @@ def is_converted_parameter(facts: Facts, store: ast.Attribute) -> bool:
 
 
 def _chains(facts: Facts, store: ast.Attribute) -> Iterator[tuple[list[ast.Call], ast.Call]]:
-    for value in facts.values(store):
-        node, calls = value.node, []
-        while (
-            value.kind is Kind.TENSOR
-            and isinstance(node, ast.Call)
-            and isinstance(node.func, ast.Attribute)
-            and node.func.attr in _CONVERSIONS
-        ):
+    for node in (value.node for value in facts.values(store) if value.kind is Kind.TENSOR):
+        calls = []
+        while isinstance(node, ast.Call) and (inner := syntax.receiver_of(node)):
+            if syntax.last_name(node) not in _CONVERSIONS:
+                break
             calls.append(node)
-            node = node.func.value
+            node = inner
         made = facts.values(node) if calls else ()
         if only(made, Kind.PARAMETER) and not made[0].whole and isinstance(made[0].node, ast.Call):
             yield calls, made[0].node
@@ -60,16 +49,18 @@ def _chains(facts: Facts, store: ast.Attribute) -> Iterator[tuple[list[ast.Call]
 
 def _changes_nothing(calls: list[ast.Call], made: ast.Call) -> bool:
     """A conversion to what the data already is gives the parameter itself."""
-    inner = [n for data in syntax.arguments(made)[:1] for n in variables.sources(data)]
+    inner = [node for data in syntax.arguments(made)[:1] for node in variables.sources(data)]
     done = [node for node in inner if isinstance(node, ast.Call)]
-    devices = {ast.unparse(d) for call in done if (d := syntax.keyword(call, "device"))}
-    moves = {(syntax.last_name(call), *map(ast.unparse, syntax.arguments(call))) for call in done}
-    moves |= {("to", device) for device in devices}
-    is_plain = not _OTHER_THAN_FLOAT & set(map(syntax.last_name, inner)) and not any(
-        syntax.keyword(c, "dtype") for c in done
-    )
-    is_on_host = not any(name in ("to", "cuda") for name, *_ in moves)
-    moves |= {*[("float",)] * is_plain, *[("cpu",)] * is_on_host}
-    return all(
-        (syntax.last_name(c), *map(ast.unparse, syntax.arguments(c))) in moves for c in calls
-    )
+    same = set(map(_spelled, done))
+    same |= {f"to({ast.unparse(d)})" for call in done if (d := syntax.keyword(call, "device"))}
+    is_on_host = not any(each.startswith(("to(", "cuda(")) for each in same)
+    is_typed = any(syntax.keyword(call, "dtype") for call in done)
+    is_float = not is_typed and _OTHER_THAN_FLOAT.isdisjoint(map(syntax.last_name, inner))
+    same.update(["cpu()", "to('cpu')"] if is_on_host else [])
+    same.update(["float()", "to(torch.float)", "to(torch.float32)"] if is_float else [])
+    same.update(["type(torch.FloatTensor)"] if is_float and is_on_host else [])
+    return same.issuperset(map(_spelled, calls))
+
+
+def _spelled(call: ast.Call) -> str:
+    return f"{syntax.last_name(call)}({', '.join(map(ast.unparse, syntax.arguments(call)))})"

@@ -4,25 +4,15 @@ The helper only hooks into replication, so on one device nothing can change. The
 about replicas: that they get what the code needs, and lose nothing that worked on them before.
 """
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterable, Iterator
 
 from dpfix.analysis.model.facts import Facts
-from dpfix.analysis.model.instances import inherits_module
-from dpfix.analysis.model.vocabulary import (
-    CONTAINERS,
-    Attribute,
-    How,
-    Inside,
-    Kind,
-    Search,
-    Use,
-    Value,
-)
-from dpfix.analysis.project import syntax
-from dpfix.analysis.project.scopes import Class, Module, scope_of
+from dpfix.analysis.model.instances import inherits_module, is_evident
+from dpfix.analysis.model.members import attribute_values
+from dpfix.analysis.model.vocabulary import CONTAINERS, Attribute, How, Kind, Search, Use, Value
+from dpfix.analysis.project import syntax, variables
+from dpfix.analysis.project.scopes import Class, in_init, in_same_scope, own_name, scope_of
 from dpfix.editing import edits
 from dpfix.editing.support import Support
 from dpfix.findings import Edit
@@ -35,50 +25,27 @@ READS_A_COPY = frozenset(How) - {How.MUTATE, How.INITIALISE, How.SET_MODE}
 def decorate(facts: Facts, attribute: Attribute, convert: str = "") -> list[Edit]:
     """`convert` names the helper that gives a replica its version of anything but a layer."""
     cls, classes = attribute.cls, facts.classes
+    check_is_replicated(facts, cls)
     for each in [] if inherits_module(facts.project, cls) else classes.subclasses(cls):
         before = [base for base in classes.bases(each)[:1] if isinstance(base, Class)]
         is_first = any(cls in classes.lineage(base) for base in before)
         require(is_first, f"`{each.name}` puts the mixin `{cls.name}` after another base")
-    bases = classes.outside_bases(cls)
-    require(not any(b.endswith("ScriptModule") for b in bases), "the class is a `ScriptModule`")
-    require(
-        not any(m.method("__init_subclass__") or m.node.keywords for m in classes.lineage(cls)),
-        "the class does something of its own for each subclass, and a replica would be of one",
-    )
-    mentions = (
-        m for c in [cls, *classes.subclasses(cls)] for m in facts.class_mentions(c, Search.PROJECT)
-    )
-    check_types_are_not_tested(facts, [cls.module, *(scope_of(node).module for node in mentions)])
     for access in facts.certain.accesses(attribute, Search.NEAR):
         is_direct = access.how is How.ESCAPE and access.receiver and not access.value
-        require(
-            not (is_direct and facts.runs(access.node)),
-            f"{where(access.node)} reads the module's `__dict__` while the model runs",
-        )
+        reason = f"{where(access.node)} reads the module's `__dict__` while the model runs"
+        require(not (is_direct and facts.runs(access.node)), reason)
     support = Support(facts.names, cls.node)
     function = support.helper("_per_replica")
     keyword = convert and f"convert={support.helper(convert)}"
     return [*support.edits, edits.decorate(cls, function, cls.mangled(attribute.name), keyword)]
 
 
-def check_types_are_not_tested(facts: Facts, modules: Iterable[Module]) -> None:
-    """A replica that has attributes of its own is of a subclass."""
-    for module in dict.fromkeys(modules):
-        scopes = dict.fromkeys([*module.scopes_with("type"), *module.scopes_with("__class__")])
-        for scope in scopes:
-            calls = [c for c in scope.index.calls if facts.names.dotted(c.func) == "builtins.type"]
-            asked = [(c, c.args[0]) for c in calls if len(c.args) == 1]
-            asked += [(node, node.value) for node in scope.index.attributes.get("__class__", [])]
-            for node, subject in asked:
-                is_exact = any(_needs_exact_type(use) for use in facts.follow(node))
-                require(
-                    not (is_exact and facts.runs(node) and facts.is_replica(subject)),
-                    f"{where(node)} depends on the exact type of a module while the model runs",
-                )
-
-
-def _needs_exact_type(use: Use) -> bool:
-    return use.how in (How.COMPARE, How.KEY, How.MUTATE, How.ESCAPE) or use.name == "super"
+def check_is_replicated(facts: Facts, cls: Class) -> None:
+    """Torch must copy the class's instances in the usual way."""
+    is_script = any(base.endswith("ScriptModule") for base in facts.classes.outside_bases(cls))
+    require(not is_script, "the class is a `ScriptModule`")
+    is_late = any(facts.is_built_on_replicas(cls))
+    require(not is_late, f"a `{cls.name}` that is built while the model runs is no replica")
 
 
 def check_is_copied(facts: Facts, values: Iterable[Value]) -> None:
@@ -93,18 +60,48 @@ def containers_in(facts: Facts, values: Iterable[Value]) -> list[Value]:
     """The containers among some values, and those inside them."""
     found = [value for value in dict.fromkeys(values) if value.kind in CONTAINERS]
     for whole in found:
-        inner = facts.parts(whole, Inside.VALUE if whole.kind is Kind.DICT else Inside.ITEM)
+        inner = facts.parts(whole, whole.held)
         found += [value for value in inner if value.kind in CONTAINERS and value not in found]
     return found
 
 
 def container_uses(facts: Facts, attribute: Attribute) -> Iterator[Use]:
     """What replicas do with an attribute's value, and with the containers inside it."""
-    paths = {
-        path
-        for store in facts.own_stores(attribute)
-        for _, path in facts.leaves(facts.values(store))
-    }
-    outer = sorted({path[:depth] for path in paths for depth in range(len(path))}, key=str)
+    values = [value for store in facts.own_stores(attribute) for value in facts.values(store)]
+    outer = {path[:depth] for _, path in facts.leaves(values) for depth in range(len(path))}
     for read in facts.replica_reads(attribute):
-        yield from (use for path in outer for use in facts.follow(read, path))
+        yield from (use for path in sorted(outer, key=str) for use in facts.follow(read, path))
+
+
+def check_stays_registered(facts: Facts, cls: Class, node: ast.AST) -> None:
+    """A layer that is replaced after an expression took it has no copy on a replica."""
+    origins = variables.sources(node)
+    targets = [target for origin in origins for target in syntax.targets_of(origin)]
+    for name in dict.fromkeys(filter(None, map(own_name, [*origins, *targets]))):
+        for change in _replacements(facts, Attribute(cls, name)):
+            if in_same_scope(change, node):
+                is_earlier = syntax.is_before(change, node) or syntax.exclude_each_other(
+                    change, node
+                )
+            else:
+                is_earlier = in_init(change) and scope_of(change).owner in facts.classes.lineage(
+                    cls
+                )
+            require(is_earlier, f"{where(change)} replaces what it keeps, so no replica has a copy")
+
+
+def _replacements(facts: Facts, attribute: Attribute) -> Iterator[ast.AST]:
+    if not any(value.is_layer for value in attribute_values(facts, attribute)):
+        return
+    for access in facts.accesses(attribute, Search.PROJECT):
+        if not (
+            access.own_class
+            or (access.receiver and is_evident(facts, access.receiver, attribute.cls))
+        ):
+            continue
+        if access.is_write or access.how is How.DELETE:
+            yield access.node
+        for use in facts.deep_uses(access.node) if access.is_read else ():
+            is_store = use.how is How.MUTATE and not isinstance(use.at, ast.Call)
+            if is_store and use.name not in ("data", "requires_grad"):
+                yield use.at

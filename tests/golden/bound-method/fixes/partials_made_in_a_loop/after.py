@@ -16,7 +16,12 @@ def _per_replica(*names, convert=None):
         def replicate(self):
             inherited = super(cls, self)._replicate_for_data_parallel
             replica = earlier(self) if earlier else inherited()
-            return _with_own(replica, self, names, convert)
+            vars(replica).update(_replica_of=self, _replica_copies={})
+            for name in vars(self).keys() & names:
+                if not isinstance(vars(type(self)).get(name), _OnReplicas):
+                    setattr(type(self), name, _OnReplicas(self, name, convert))
+                vars(replica).pop(name, None)
+            return replica
 
         cls._replicate_for_data_parallel = replicate
         return cls
@@ -24,42 +29,30 @@ def _per_replica(*names, convert=None):
     return decorate
 
 
-def _with_own(replica, original, names, convert):
-    vars(replica).update(_replica_of=original, _replica_copies={})
-    subclass = _replica_class(replica.__class__, names, convert)
-    object.__setattr__(replica, "__class__", subclass)
-    return replica
+class _OnReplicas:
+    """Fills in a replica's attribute when it is first read."""
 
+    def __init__(self, module, name, convert):
+        self.cls, self.name, self.convert = type(module), name, convert
+        self.hidden = vars(self.cls).get(name, self)
 
-@functools.lru_cache(maxsize=None)
-def _replica_class(base, names, convert):
-    def read(self, name):
-        value = base.__getattribute__(self, name)
-        if name not in names or "_replica_of" not in vars(self):
-            return value
-        original, copies = self._replica_of, self._replica_copies
-        if vars(self).get(name, read) is not vars(original).get(name):
-            return value  # The replica has assigned it.
-        if not copies:
-            _pair(original, self, copies)
-        own = _own(value, self, convert)
-        return own if convert else copies.setdefault(id(value), own)
-
-    members = {"__getattribute__": read, "__module__": base.__module__}
-    return type(base.__name__, (base,), members)
-
-
-def _pair(original, replica, copies):
-    for tensors in (original._parameters, original._buffers):
-        for name, old in tensors.items():
-            copies[id(old)] = None if old is None else getattr(replica, name)
-    for name, child in original._modules.items():
-        if child is not None:
-            copies[id(child)] = replica._modules[name]
-            _pair(child, replica._modules[name], copies)
+    def __get__(self, module, owner):
+        if type(module) is self.cls and "_replica_of" in vars(module):
+            values = vars(module._replica_of)
+            if self.name in values:
+                own = _own(values[self.name], module, self.convert)
+                return vars(module).setdefault(self.name, own)
+        if self.hidden is not self:
+            bind = getattr(self.hidden, "__get__", None)
+            return bind(module, owner) if bind else self.hidden
+        if module is None:
+            return getattr(super(self.cls, owner), self.name, self)
+        return getattr(super(self.cls, module), self.name)
 
 
 def _own(value, replica, convert):
+    if not replica._replica_copies:
+        _pair(replica._replica_of, replica, replica._replica_copies)
     if id(value) in replica._replica_copies:
         return replica._replica_copies[id(value)]
     if not isinstance(value, (list, tuple, set, dict)):
@@ -73,6 +66,16 @@ def _own(value, replica, convert):
     mapping = value.copy()
     mapping.update(zip(value, new))
     return mapping
+
+
+def _pair(original, replica, copies):
+    for tensors in (original._parameters, original._buffers):
+        for name, old in tensors.items():
+            copies[id(old)] = None if old is None else getattr(replica, name)
+    for name, child in original._modules.items():
+        if child is not None:
+            copies[id(child)] = replica._modules[name]
+            _pair(child, replica._modules[name], copies)
 
 
 def _rebind(value, replica):
@@ -96,14 +99,15 @@ def _rebind(value, replica):
         return functools.partial(func, *args, **kwargs)
     if not isinstance(value, types.FunctionType):
         return replica if value is replica._replica_of else value
-    replica._replica_copies[id(value)] = value  # It may refer to itself.
+    # A closure may call itself.
+    replica._replica_copies[id(value)] = lambda *a, **k: copy(*a, **k)
     old, cells = [value.__defaults__, value.__kwdefaults__], value.__closure__
     parts = [*map(own, old), *map(own_cell, cells or ())]
+    del replica._replica_copies[id(value)]
     if list(map(id, [*old, *(cells or ())])) == list(map(id, parts)):
         return value
-    del replica._replica_copies[id(value)]
     code, scope = value.__code__, value.__globals__
-    copy = types.FunctionType(code, scope, None, parts[0], tuple(parts[2:]))
+    copy = type(value)(code, scope, None, parts[0], tuple(parts[2:]))
     copy.__kwdefaults__ = parts[1]
     return functools.update_wrapper(copy, value)
 

@@ -1,6 +1,5 @@
 """A `ParameterDict` raises no `KeyError`."""
 
-import functools
 import torch
 import torch.nn as nn
 
@@ -14,7 +13,12 @@ def _per_replica(*names, convert=None):
         def replicate(self):
             inherited = super(cls, self)._replicate_for_data_parallel
             replica = earlier(self) if earlier else inherited()
-            return _with_own(replica, self, names, convert)
+            vars(replica).update(_replica_of=self, _replica_copies={})
+            for name in vars(self).keys() & names:
+                if not isinstance(vars(type(self)).get(name), _OnReplicas):
+                    setattr(type(self), name, _OnReplicas(self, name, convert))
+                vars(replica).pop(name, None)
+            return replica
 
         cls._replicate_for_data_parallel = replicate
         return cls
@@ -22,42 +26,30 @@ def _per_replica(*names, convert=None):
     return decorate
 
 
-def _with_own(replica, original, names, convert):
-    vars(replica).update(_replica_of=original, _replica_copies={})
-    subclass = _replica_class(replica.__class__, names, convert)
-    object.__setattr__(replica, "__class__", subclass)
-    return replica
+class _OnReplicas:
+    """Fills in a replica's attribute when it is first read."""
 
+    def __init__(self, module, name, convert):
+        self.cls, self.name, self.convert = type(module), name, convert
+        self.hidden = vars(self.cls).get(name, self)
 
-@functools.lru_cache(maxsize=None)
-def _replica_class(base, names, convert):
-    def read(self, name):
-        value = base.__getattribute__(self, name)
-        if name not in names or "_replica_of" not in vars(self):
-            return value
-        original, copies = self._replica_of, self._replica_copies
-        if vars(self).get(name, read) is not vars(original).get(name):
-            return value  # The replica has assigned it.
-        if not copies:
-            _pair(original, self, copies)
-        own = _own(value, self, convert)
-        return own if convert else copies.setdefault(id(value), own)
-
-    members = {"__getattribute__": read, "__module__": base.__module__}
-    return type(base.__name__, (base,), members)
-
-
-def _pair(original, replica, copies):
-    for tensors in (original._parameters, original._buffers):
-        for name, old in tensors.items():
-            copies[id(old)] = None if old is None else getattr(replica, name)
-    for name, child in original._modules.items():
-        if child is not None:
-            copies[id(child)] = replica._modules[name]
-            _pair(child, replica._modules[name], copies)
+    def __get__(self, module, owner):
+        if type(module) is self.cls and "_replica_of" in vars(module):
+            values = vars(module._replica_of)
+            if self.name in values:
+                own = _own(values[self.name], module, self.convert)
+                return vars(module).setdefault(self.name, own)
+        if self.hidden is not self:
+            bind = getattr(self.hidden, "__get__", None)
+            return bind(module, owner) if bind else self.hidden
+        if module is None:
+            return getattr(super(self.cls, owner), self.name, self)
+        return getattr(super(self.cls, module), self.name)
 
 
 def _own(value, replica, convert):
+    if not replica._replica_copies:
+        _pair(replica._replica_of, replica, replica._replica_copies)
     if id(value) in replica._replica_copies:
         return replica._replica_copies[id(value)]
     if not isinstance(value, (list, tuple, set, dict)):
@@ -71,6 +63,16 @@ def _own(value, replica, convert):
     mapping = value.copy()
     mapping.update(zip(value, new))
     return mapping
+
+
+def _pair(original, replica, copies):
+    for tensors in (original._parameters, original._buffers):
+        for name, old in tensors.items():
+            copies[id(old)] = None if old is None else getattr(replica, name)
+    for name, child in original._modules.items():
+        if child is not None:
+            copies[id(child)] = replica._modules[name]
+            _pair(child, replica._modules[name], copies)
 
 
 @_per_replica("ps")

@@ -24,10 +24,9 @@ class Compressor(nn.Module):
         try:
             return self(sample).tolist()
         finally:
-            if had_own_forward:
-                self.forward = usual
-            else:
-                vars(self).pop("forward", None)
+            self.forward = usual
+            if not had_own_forward and "forward" in vars(self):
+                del self.forward
 
 
 def build():

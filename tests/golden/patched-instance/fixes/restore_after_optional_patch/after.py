@@ -9,10 +9,9 @@ def probe(model, sample, halve):
     if halve:
         model.forward = lambda x: old(x) / 2
     result = model(sample)
-    if had_own_forward:
-        model.forward = old
-    else:
-        vars(model).pop("forward", None)
+    model.forward = old
+    if not had_own_forward and "forward" in vars(model):
+        del model.forward
     return result
 
 

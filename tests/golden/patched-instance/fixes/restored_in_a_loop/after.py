@@ -20,10 +20,9 @@ def build():
     m.forward = lambda x: x
     for i in range(2):
         m(torch.ones(4))
-        if had_own_forward:
-            m.forward = old
-        else:
-            vars(m).pop("forward", None)
+        m.forward = old
+        if not had_own_forward and "forward" in vars(m):
+            del m.forward
     return m
 
 

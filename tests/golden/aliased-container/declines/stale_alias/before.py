@@ -1,0 +1,29 @@
+import torch
+import torch.nn as nn
+import torch.nn.functional as F
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.low = nn.Linear(4, 4)
+        self.high = nn.Linear(4, 4)
+        self.layers = [self.low, self.high]
+
+    def forward(self, x):
+        for layer in self.layers:
+            x = torch.tanh(layer(x))
+        return x
+
+    def reset_classifier(self, classes):
+        self.high = nn.Linear(4, classes)
+
+
+def build():
+    model = Net()
+    model.reset_classifier(4)
+    return model
+
+
+def inputs():
+    return (torch.randn(4, 4),)

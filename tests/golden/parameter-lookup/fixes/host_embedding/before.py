@@ -1,0 +1,25 @@
+import torch
+from torch import nn
+from dpfix.verify import two_devices
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.fc = nn.Linear(4, 4)
+        self.emb = nn.Embedding(10, 4)
+
+    def forward(self, ids):
+        device = next(self.parameters()).device
+        return self.fc(self.emb(ids).to(device))
+
+def inputs():
+    return (torch.tensor([1, 2, 3, 4]),)
+
+def check(model):
+    import train
+    with two_devices():
+        return train.low_memory()(torch.tensor([1, 2])).tolist()
+
+def build():
+    return Net()

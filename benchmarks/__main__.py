@@ -4,16 +4,23 @@ Exits with 1 if a target is missed, and with 2 if something could not be measure
 """
 
 import argparse
+import shutil
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 from benchmarks import accuracy, shortcuts, speed, zoos
 from benchmarks.commands import CannotMeasure
+from benchmarks.old_torch import summary as old_torch
 
 
 def main() -> int:
     options = _options()
     cache = options.cache.expanduser().resolve()
+    if options.part == "models":
+        return 0 if _measure_models(cache, options.dpfix, options.only) else 1
+    if options.part == "old-torch":
+        return 0 if old_torch.measure(cache, options.python or "python3.7") else 1
     folders = options.folders or zoos.fetch(cache)
     met = []
     if options.part in ("accuracy", "all"):
@@ -25,15 +32,35 @@ def main() -> int:
     return 0 if all(met) else 1
 
 
+def _measure_models(cache: Path, executable: Path | None, only: list[str] | None) -> bool:
+    if not (find_spec("torch") and find_spec("numpy")):
+        raise CannotMeasure("the models need torch and NumPy: run `pip install -e '.[test]'`")
+    from benchmarks.models import summary  # The other parts do without torch.
+
+    return summary.measure(cache, executable, only or [])
+
+
+def _executable(text: str) -> Path:
+    if found := shutil.which(text):
+        return Path(found).absolute()
+    raise argparse.ArgumentTypeError(f"{text} is not an executable")
+
+
 def _options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     add = parser.add_argument
-    add("part", nargs="?", default="all", choices=["accuracy", "speed", "shortcuts", "all"])
+    add(
+        "part",
+        nargs="?",
+        default="all",
+        choices=["accuracy", "speed", "shortcuts", "all", "models", "old-torch"],
+        help="all, the default, leaves out models and old-torch",
+    )
     add(
         "--cache",
         type=Path,
         default="~/.cache/dpfix-zoos",
-        help="where the zoos and the peers are kept (default: %(default)s)",
+        help="where the zoos and other downloads are kept (default: %(default)s)",
     )
     add(
         "--folders",
@@ -44,7 +71,13 @@ def _options() -> argparse.Namespace:
     )
     add("--save", type=Path, metavar="FOLDER", help="accuracy: write all diffs and findings here")
     add("--runs", type=int, default=5, help="speed: runs behind each median (default: 5)")
+    add("--dpfix", type=_executable, metavar="PROGRAM", help="models: apply this dpfix instead")
+    add("--only", nargs="+", metavar="TEXT", help="models: those with this in their zoo/name")
+    add("--python", metavar="PROGRAM", help="old-torch: a Python 3.7 (default: python3.7)")
     options = parser.parse_args()
+    for name, part in {"dpfix": "models", "only": "models", "python": "old-torch"}.items():
+        if getattr(options, name) and options.part != part:
+            parser.error(f"--{name} goes with {part}")
     if options.runs < 1:
         parser.error("--runs must be at least 1")
     if options.folders:

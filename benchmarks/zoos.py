@@ -13,20 +13,20 @@ from benchmarks.tables import progress
 
 
 def fetch(cache: Path) -> list[Path]:
-    """The folder of each zoo. What is already in the cache is left as it is."""
-    (cache / "dl").mkdir(parents=True, exist_ok=True)
-    folders = []
-    for pin in read_table("pins.tsv"):
-        archive = cache / "dl" / pin["file"]
-        if not archive.exists():
-            _download(pin, archive)
-        if hashlib.sha256(archive.read_bytes()).hexdigest() != pin["sha256"]:
-            raise CannotMeasure(f"{archive} does not have the pinned hash: delete it and run again")
-        folder = cache / f"{pin['name']}-{pin['version']}"
-        if not folder.exists():
-            _unpack(archive, folder)
-        folders.append(folder)
-    return folders
+    return [fetch_one(pin, cache) for pin in read_table("pins.tsv")]
+
+
+def fetch_one(pin: dict[str, str], cache: Path) -> Path:
+    """The folder of a zoo. What is already in the cache is left as it is."""
+    archive, folder = cache / "dl" / pin["file"], cache / f"{pin['name']}-{pin['version']}"
+    archive.parent.mkdir(parents=True, exist_ok=True)
+    if not archive.exists():
+        _download(pin, archive)
+    if hashlib.sha256(archive.read_bytes()).hexdigest() != pin["sha256"]:
+        raise CannotMeasure(f"{archive} does not have the pinned hash: delete it and run again")
+    if not folder.exists():
+        _unpack(archive, folder)
+    return folder
 
 
 def read_table(name: str) -> list[dict[str, str]]:

@@ -115,7 +115,9 @@ def assert_fails_unless_benign(path: Path) -> None:
     assert not report.passed, f"{path} replicates as it is: mark it BENIGN\n{report}"
     # A stale `forward` of torch's own fails without any line of the file running.
     assert any(
-        failure.site.path == str(path) if failure.site else failure.attribute == "forward"
+        Path(failure.site.path).parent == path.parent
+        if failure.site
+        else failure.attribute == "forward"
         for failure in report.failures
     ), f"no line of {path} is named\n{report}"
 

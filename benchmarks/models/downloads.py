@@ -1,12 +1,11 @@
 """The zoos and packages that the models need, kept in the cache folder."""
 
-import hashlib
 import shutil
 import sys
 from pathlib import Path
 
 from benchmarks import zoos
-from benchmarks.commands import CannotMeasure, Command
+from benchmarks.commands import Command
 from benchmarks.tables import progress
 
 REQUIREMENTS = Path(__file__).with_name("requirements.txt")
@@ -16,15 +15,7 @@ def zoo(name: str, cache: Path) -> Path:
     """One zoo, of those with labels or of those that only this part uses."""
     pins = [*zoos.read_table("pins.tsv"), *zoos.read_table("model_pins.tsv")]
     (pin,) = (pin for pin in pins if f"{pin['name']}-{pin['version']}" == name)
-    archive = cache / "dl" / pin["file"]
-    archive.parent.mkdir(parents=True, exist_ok=True)
-    if not archive.exists():
-        zoos._download(pin, archive)
-    if hashlib.sha256(archive.read_bytes()).hexdigest() != pin["sha256"]:
-        raise CannotMeasure(f"{archive} does not have the pinned hash: delete it and run again")
-    if not (cache / name).exists():
-        zoos._unpack(archive, cache / name)
-    return cache / name
+    return zoos.fetch_one(pin, cache)
 
 
 def packages(cache: Path) -> Path:

@@ -99,7 +99,7 @@ def on_a_replica(path: Path, mode: str) -> list[Any]:
             (replica,) = replication.replicate(model, [0])
         for weight in weights_in(model, set()):
             if weight.is_floating_point():
-                weight.data.fill_(float("nan"))
+                weight.data = torch.full_like(weight, float("nan"))  # Views keep the old values.
         return run(module, replica)
 
 

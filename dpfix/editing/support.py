@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 import sys
 from functools import cache
 from pathlib import Path
@@ -67,6 +68,8 @@ class Support:
                 self.helper(used)
             elif used in imports:
                 self._import(used, imports[used])
+            elif hasattr(builtins, used):
+                self._check_means(used, f"builtins.{used}")
         return name
 
     def _has_helper(self, name: str, helper: Helper) -> bool:
@@ -92,14 +95,23 @@ class Support:
         self._import(parts[-2], ".".join(parts[:-1]))
         return ".".join(parts[-2:])
 
-    def _means(self, binding: ast.AST, dotted: str) -> bool:
-        spellings = (dotted, dotted.replace("typing.", "collections.abc."))
-        return any(self._names.bound(binding) == (each,) for each in spellings)
+    def _check_means(self, name: str, dotted: str) -> None:
+        """At the top level a name must be unbound, also by `import *`, or else this import."""
+        found = [
+            each
+            for binding in variables.bindings(self._module, name)
+            for each in self._names.bound(binding)
+        ]
+        if not {*found, *self._names.starred(self._module, name)} <= _spellings(dotted):
+            raise NameTaken(name)
 
     def _is_imported(self, bindings: list[ast.AST], dotted: str) -> bool:
         """Whether a name is always this import by the time that the site's statement runs."""
-        if not all(isinstance(each, ast.alias) and self._means(each, dotted) for each in bindings):
-            return False
+        for each in bindings:
+            if not (
+                isinstance(each, ast.alias) and {*self._names.bound(each)} <= _spellings(dotted)
+            ):
+                return False
         imports = map(syntax.parent, bindings)
         return any(edits.top_level(s) is s and syntax.is_before(s, self._top) for s in imports)
 
@@ -108,11 +120,9 @@ class Support:
         return any(str(each).startswith("torch") for a in aliases for each in self._names.bound(a))
 
     def _import(self, name: str, dotted: str) -> None:
-        found = variables.bindings(self._module, name)
-        if self._is_imported(found, dotted):
+        self._check_means(name, dotted)
+        if self._is_imported(variables.bindings(self._module, name), dotted):
             return
-        if not all(self._means(each, dotted) for each in found):
-            raise NameTaken(name)
         package = dotted.rpartition(".")[0]
         code = f"from {package} import {name}" if package else f"import {name}"
         body = self._module.node.body
@@ -128,6 +138,10 @@ class Support:
 def _is_import(statement: ast.stmt) -> bool:
     is_future = isinstance(statement, ast.ImportFrom) and statement.module == "__future__"
     return isinstance(statement, ast.Import | ast.ImportFrom) and not is_future
+
+
+def _spellings(dotted: str) -> set[str]:
+    return {dotted, dotted.replace("typing.", "collections.abc.")}
 
 
 def _outline(function: Helper) -> tuple[str | None, list[str]]:

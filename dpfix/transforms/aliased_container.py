@@ -75,10 +75,7 @@ def check(facts: Facts) -> Iterator[Hazard]:
 def _build(facts: Facts, container: Container) -> Fix:
     attribute, holdings = container
     for layer in (each.value for holding in holdings for each in holding.layers):
-        require(
-            not facts.is_sometimes_loose(layer),
-            "some elements are registered only under a condition",
-        )
+        require(not facts.is_sometimes_loose(layer), "some elements may not stay registered")
         is_slice = isinstance(getattr(layer.node, "slice", None), ast.Slice) and not layer.path
         require(not is_slice, "a slice of a container is a new module, which has no name")
     known = {
@@ -108,12 +105,16 @@ def _build(facts: Facts, container: Container) -> Fix:
 def _uses(facts: Facts, container: Container) -> Iterator[Use]:
     outer = per_replica.container_uses(facts, container.attribute)
     yield from (use for use in outer if use.how is not How.ESCAPE)
-    paths = dict.fromkeys(layer.path for holding in container.holdings for layer in holding.layers)
-    reads = list(facts.replica_reads(container.attribute))
+    layers = [layer for holding in container.holdings for layer in holding.layers]
+    paths, reads = (
+        dict.fromkeys(layer.path for layer in layers),
+        facts.replica_reads(container.attribute),
+    )
     uses = [use for read in reads for path in paths for use in facts.deep_uses(read, path)]
     # Where a replica only hands the layers on, that code may mean to reach the originals.
     is_run = any(use.how in _RUNS for use in uses)
     for use in uses:
+        per_replica.check_suits_a_copy(facts, use, [layer.value for layer in layers])
         if use.how is How.VISIT:
             yield from facts.visited(use)
         elif not (use.how is How.ESCAPE and is_run):

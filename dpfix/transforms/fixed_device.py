@@ -38,13 +38,13 @@ A model that names several devices is split on purpose, and is not reported.
 """
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from dpfix.analysis.model import guesses
 from dpfix.analysis.model.facts import Facts
 from dpfix.analysis.model.placement import CURRENT, HOST, UNKNOWN
-from dpfix.analysis.model.vocabulary import Attribute, How, Kind, Use, has, named
+from dpfix.analysis.model.vocabulary import Attribute, How, Kind, Place, Use, has, named
 from dpfix.analysis.project import syntax, variables
 from dpfix.analysis.project.scopes import function_of, in_same_scope, scope_of
 from dpfix.editing import operations as op
@@ -129,10 +129,20 @@ def _needs_own_device(facts: Facts, use: Use) -> bool:
 
 
 def _stays_behind(facts: Facts, use: Use) -> bool:
-    """Whether a tensor goes to a plain object that has tensors of its own, which is not copied."""
-    called = [getattr(use.at, "func", None), syntax.receiver_of(use.at)]
-    objects = [v for node in called for v in facts.origins(node) if v.kind is Kind.OBJECT]
-    return any(facts.holds_tensors(v._replace(kind=Kind.MODULE)) for v in objects if not v.is_self)
+    """Whether a tensor meets others that no replica copies: a global's, or a plain object's."""
+    for node in facts.companions(use):
+        if Place.FIXED in facts.places(node) and None in facts.attributes_behind(node):
+            return True
+    calls = [call for call in (*use.calls, use.at) if isinstance(call, ast.Call)]
+    for node in (n for call in calls for n in (call.func, syntax.receiver_of(call)) if n):
+        for value in facts.origins(node):
+            is_global = value.kind is Kind.MODULE and not (value.is_self or value.is_member)
+            if (is_global and not facts.is_replica(node)) or (
+                value.kind is Kind.OBJECT and not value.is_self
+            ):
+                if facts.holds_tensors(value._replace(kind=Kind.MODULE)):
+                    return True
+    return False
 
 
 def _is_spelled_anew(use: Use) -> bool:
@@ -140,9 +150,9 @@ def _is_spelled_anew(use: Use) -> bool:
     return (use.how is How.WRAP and use.name == "device") or use.how is How.INDEX
 
 
-def _placements(facts: Facts, fixed: Fixed) -> list[ast.AST]:
+def _placements(facts: Facts, reads: Iterable[ast.AST]) -> list[ast.AST]:
     """The calls that put something there. Declines if not all of that may follow the replica."""
-    uses = [use for read in fixed.reads for use in facts.follow(read, carry=_is_spelled_anew)]
+    uses = [use for read in reads for use in facts.follow(read, carry=_is_spelled_anew)]
     calls = [use.at for use in uses if use.how is How.PLACE]
     for call in calls:
         require(
@@ -155,7 +165,7 @@ def _placements(facts: Facts, fixed: Fixed) -> list[ast.AST]:
 
 def _follow(facts: Facts, fixed: Fixed) -> Fix:
     edits: list[Edit] = []
-    for call in _placements(facts, fixed):
+    for call in _placements(facts, fixed.reads):
         if isinstance(call, ast.Call) and syntax.last_name(call) == "cuda":
             require(
                 len(call.args) == 1 and not call.keywords,
@@ -181,7 +191,7 @@ def _check_is_a_device(facts: Facts, node: ast.expr) -> None:
 
 def _own_device(facts: Facts, fixed: Fixed) -> Fix:
     assert fixed.attribute
-    _placements(facts, fixed)
+    _placements(facts, facts.replica_reads(fixed.attribute))
     labels = {label for store in facts.own_stores(fixed.attribute) for label in facts.labels(store)}
     require(labels != {HOST}, "it names the host, so the model would still fail on a single GPU")
     edits = per_replica.decorate(facts, fixed.attribute, "_follow")
@@ -201,7 +211,7 @@ def _replica_uses(facts: Facts, fixed: Fixed) -> Iterator[Use]:
 def _choose_on_replicas(facts: Facts, fixed: Fixed) -> Fix:
     """A bare "cuda" is the replica's own device. Only a replica has `_is_replica`."""
     (read,), function = fixed.reads, function_of(fixed.reads[0])
-    _placements(facts, fixed)
+    _placements(facts, fixed.reads)
     is_method = (
         function and function.receiver and function.owner and facts.is_module(function.owner)
     )
@@ -213,8 +223,12 @@ def _choose_on_replicas(facts: Facts, fixed: Fixed) -> Fix:
     return Fix("use the replica's own device on a replica", (change(facts, read, choice),))
 
 
+def _all_uses(facts: Facts, fixed: Fixed) -> Iterator[Use]:
+    return facts.certain.follow(fixed.reads[0])
+
+
 FOLLOW = Form("a tensor's device", _follow)
-ON_REPLICAS = Form("a replica's own device", _choose_on_replicas)
+ON_REPLICAS = Form('a bare "cuda"', _choose_on_replicas, _all_uses, keeps={How.PLACE})
 PER_REPLICA = Form(
     "a replica's own device",
     _own_device,

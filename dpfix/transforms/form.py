@@ -34,12 +34,6 @@ def needed(value: Found | None, reason: str) -> Found:
     return value
 
 
-def check_is_editable(facts: Facts, node: ast.AST) -> None:
-    require(file_of(node) is facts.module.file, f"{where(node)} would have to change too")
-    is_quoted = any(isinstance(outer, ast.JoinedStr) for outer in syntax.outward(node))
-    require(not is_quoted, f"{where(node)} would have to change inside an f-string")
-
-
 def unused_attribute(facts: Facts, cls: Class, name: str) -> str:
     is_taken = any(facts.certain.accesses(Attribute(cls, name), Search.PROJECT))
     require(not is_taken, f"the name `{name}` may be taken")
@@ -84,7 +78,9 @@ def _reason(use: Use, name: str) -> str:
 
 def change(facts: Facts, node: ast.AST, operation: Operation) -> Edit:
     """An edit of an expression that this fix may touch."""
-    check_is_editable(facts, node)
+    require(file_of(node) is facts.module.file, f"{where(node)} would have to change too")
+    is_quoted = any(isinstance(outer, ast.JoinedStr) for outer in syntax.outward(node))
+    require(not is_quoted, f"{where(node)} would have to change inside an f-string")
     return edits.change(node, operation)
 
 

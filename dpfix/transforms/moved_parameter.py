@@ -42,11 +42,12 @@ from dpfix.analysis.model.vocabulary import Attribute, How, Kind, Search, Use
 from dpfix.analysis.project import syntax, variables
 from dpfix.editing import operations as op
 from dpfix.findings import Fix
-from dpfix.transforms.form import Form, change, require
+from dpfix.transforms.form import Form, change, require, where
 from dpfix.transforms.rule import Hazard, Rule
 from dpfix.transforms.shared import registering
 from dpfix.transforms.shared.conversions import Conversion, conversions
 
+_OTHER_PRECISIONS = {"double", "half", "bfloat16", "float64", "float16"}
 _WHOLE_TYPES = ("int", "uint", "long", "short", "bool", "byte")
 
 
@@ -72,7 +73,7 @@ def check(facts: Facts) -> Iterator[Hazard]:
 
 def _build(facts: Facts, moved: Moved) -> Fix:
     cls, edits = moved.attribute.cls, []
-    registering.check_class(facts, cls)
+    registering.check_class(facts, moved.attribute)
     for store, calls, made, trains in moved.conversions:
         require(trains, "it may be a frozen table, which must not gain a checkpoint key")
         value = syntax.value_of(store) or store
@@ -84,6 +85,11 @@ def _build(facts: Facts, moved: Moved) -> Fix:
         given = [n for call in calls for a in syntax.arguments(call) for n in variables.sources(a)]
         is_whole = any(syntax.last_name(node).lower().startswith(_WHOLE_TYPES) for node in given)
         require(not is_whole, "a parameter of whole numbers cannot require gradients")
+        if not _OTHER_PRECISIONS.isdisjoint(map(syntax.last_name, [*calls, *given])):
+            for _, use in facts.certain.visits(cls, Kind.PARAMETER):
+                require(
+                    use.name != "dtype", f"{where(use.node)} may take its dtype for the model's"
+                )
         registering.check_is_ready(facts, store)
         edits.append(change(facts, calls[0], op.ConvertFirst(len(calls))))
     registering.check_visits(facts, cls, [Kind.PARAMETER])

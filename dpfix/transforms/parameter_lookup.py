@@ -182,6 +182,7 @@ def _uses(facts: Facts, lookup: Lookup) -> Iterator[Use]:
         # One parameter that serves as an example raised an error before, so can get no worse.
         if not (lookup.first and use.how in (How.ESCAPE, How.RETURN, How.METHOD, How.STORE)):
             yield use
+    yield from (use for use in facts.journey(lookup.call, lookup.path) if use.how is How.MIX)
 
 
 INPUT_DEVICE = Form("an input's device", _use_input_device)

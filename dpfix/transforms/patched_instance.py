@@ -39,6 +39,7 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from dpfix.analysis.model import guesses
 from dpfix.analysis.model.facts import Facts
 from dpfix.analysis.model.vocabulary import (
     TENSORS,
@@ -92,7 +93,7 @@ def check(facts: Facts) -> Iterator[Hazard]:
                     "this method is bound to one instance, so every replica runs the original",
                     "define the method in a subclass or a wrapper, and reach layers through `self`",
                     [REBIND],
-                    used,
+                    together,
                 )
 
 
@@ -115,8 +116,10 @@ def _is_restored(facts: Facts, patch: Patch) -> bool:
         inner = node.value if isinstance(node, ast.Subscript) else node
         return "" if isinstance(inner, ast.Call) else syntax.last_name(inner)
 
-    targets = [t for read in facts.module.attributes("forward") for t in syntax.targets_of(read)]
-    return holder(patch.value) in set(map(holder, targets)) - {"forward", ""}
+    saves = [t for read in facts.module.attributes("forward") for t in syntax.targets_of(read)]
+    others = [each for each in variables.definitions(patch.value) if each not in saves]
+    is_changed = any(isinstance(syntax.value_of(each), ast.Call | ast.Lambda) for each in others)
+    return holder(patch.value) in set(map(holder, saves)) - {"forward", ""} and not is_changed
 
 
 def _is_guarded(site: ast.AST) -> bool:
@@ -144,7 +147,7 @@ def _keeps_instance(facts: Facts, patch: Patch) -> bool:
     site, module, name, value = patch
     if isinstance(site, ast.Attribute) and (self_class(module) or patches.is_temporary(site)):
         return False
-    is_saved = isinstance(value, ast.Attribute) and value.attr == "forward"
+    is_saved = isinstance(value, ast.Attribute) and _is_a_method(value)
     if not (_binds(value) or is_saved or name == "forward" or isinstance(value, ast.Lambda)):
         return False
     values = facts.values(value)
@@ -153,6 +156,15 @@ def _keeps_instance(facts: Facts, patch: Patch) -> bool:
     closures = [v.ref for v in values if isinstance(v.ref, Function) and not v.via]
     parts = [value, *(node for function in closures for node in variables.captured(function))]
     return any(_mentions(part, module) for part in parts)
+
+
+def _is_a_method(read: ast.Attribute) -> bool:
+    """Only a method can be patched as it is. Torch wants a layer to be deleted first."""
+    stores = filter(syntax.is_store, scope_of(read).index.attributes[read.attr])
+    is_patched = any(not _takes_place(store, read) for store in stores if syntax.same(store, read))
+    return read.attr == "forward" or (
+        is_patched and not patches.removals(scope_of(read), read.attr)
+    )
 
 
 def _binds(value: ast.expr) -> bool:
@@ -218,14 +230,51 @@ def _check_reaches_only(facts: Facts, patch: Patch) -> None:
         require(is_known, f"`{brief(patch.value)}` is made out of dpfix's sight")
         for node, kept in facts.kept(value):
             is_ours = _mentions(node, patch.module) or kept in modules or kept.whole in modules
-            is_safe = kept.kind is not Kind.TENSOR if is_ours else _is_a_setting(facts, node, kept)
+            is_safe = _is_copied(node, kept) if is_ours else _is_a_setting(facts, node, kept)
             require(is_safe, f"the replacement also keeps `{brief(node)}`")
+    for node in _globals(facts, patch):
+        is_safe = all(_is_a_setting(facts, node, value) for value in facts.values(node))
+        require(is_safe, f"the replacement uses the global `{node.id}`")
+
+
+def _is_copied(node: ast.expr, kept: Value) -> bool:
+    """A part of the module has a copy on a replica, unless another has taken its place."""
+    for part in variables.sources(variables.sole_value(node)):
+        if isinstance(part, ast.Attribute) and syntax.is_load(part):
+            later = [
+                n for n in scope_of(part).index.attributes[part.attr] if syntax.is_before(part, n)
+            ]
+            if any(syntax.is_store(each) and _takes_place(each, part) for each in later):
+                return False
+    return kept.kind is not Kind.TENSOR
+
+
+def _takes_place(store: ast.Attribute, part: ast.Attribute) -> bool:
+    """An old method is bound anew wherever it is kept, but an old layer is lost."""
+    value = syntax.value_of(store)
+    is_method = part.attr == "forward" or isinstance(value, ast.Lambda) or (value and _binds(value))
+    return syntax.same(store, part) and not is_method
+
+
+def _globals(facts: Facts, patch: Patch) -> Iterator[ast.Name]:
+    """The global variables that a replacement reads."""
+    parts = [n for n in variables.sources(patch.value) if isinstance(n, ast.Name | ast.Lambda)]
+    for function in functions_of(value for part in parts for value in facts.values(part)):
+        for node in syntax.walk_body(function.node):
+            bindings = [b for b in variables.definitions(node) if isinstance(b, ast.Name)]
+            if (
+                isinstance(node, ast.Name)
+                and bindings
+                and not variables.home_of(node.id, function).outer
+            ):
+                yield node
 
 
 def _is_a_setting(facts: Facts, node: ast.expr, kept: Value) -> bool:
-    given = facts.given(kept)
-    is_run = has(given, Kind.UNKNOWN) and syntax.call_of(node)
-    return not (is_run or kept.is_self or has(given, Kind.MODULE, Kind.METHOD, *TENSORS))
+    given, member = facts.given(kept), syntax.attribute_on(node)
+    is_opened = member and (syntax.call_of(member) or guesses.names_model(syntax.last_name(node)))
+    may_be_module = has(given, Kind.UNKNOWN) and (is_opened or syntax.call_of(node))
+    return not (may_be_module or kept.is_self or has(given, Kind.MODULE, Kind.METHOD, *TENSORS))
 
 
 def _restore_by_deleting(facts: Facts, together: list[Patch]) -> Fix:

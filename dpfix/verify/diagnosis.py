@@ -152,7 +152,9 @@ class Diagnosis:
             is_patch = _is_patch(route.owner, route.access.name, way[0])
             return "patched-instance" if is_patch else "bound-method"
         if id(target) in self._registered:
-            own = {id(each) for each in (*route.owner.modules(), *route.owner.parameters())}
+            # A model may keep a list under the name `modules`.
+            weights = (*nn.Module.modules(route.owner), *route.owner.parameters())
+            own = {id(each) for each in weights}
             is_alias = id(target) in own and all(isinstance(step, CONTAINERS) for step in way)
             return "aliased-container" if is_alias else "back-reference"
         if any(isinstance(step, nn.Module | nn.Parameter) for step in route.slot.chain):

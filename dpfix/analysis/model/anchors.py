@@ -279,7 +279,7 @@ def name_beside(
     function = function_of(site)
     if not function or isinstance(function.node, ast.Lambda) or device.place is not Place.REPLICA:
         return None
-    if function.owner and placement.has_layers_apart(q.guess, function.owner):
+    if function.owner and placement.has_layers_apart(q, function.owner):
         return None
     parts = [node for each in near for node in syntax.walk(each)]
     names = [p.arg for p in function.inputs] + [n.id for n in parts if isinstance(n, ast.Name)]

@@ -166,7 +166,12 @@ class Facts(Questions):
     @cached_property
     def is_traced(self) -> bool:
         """Whether the project traces a model, which freezes the device of any move."""
-        return any(search.calls_of(self.names, *library.TRACERS))
+        return self.is_traced_symbolically or any(search.calls_of(self.names, *library.TRACERS))
+
+    @cached_property
+    def is_traced_symbolically(self) -> bool:
+        """Such a trace cannot even test a tensor."""
+        return any(search.calls_of(self.names, library.SYMBOLIC_TRACER))
 
     def is_built_on_replicas(self, cls: Class) -> list[bool]:
         """For each place that makes an instance, whether a replica's code does."""

@@ -2,8 +2,8 @@
 
 import re
 
-MODEL_NAMES = ("model", "net")
 _SETTINGS = re.compile(r"_?(args|opts?|options|cfg|conf|config|hparams|settings|params)")
+_NUMBER = re.compile(r"(?i)[tnki]|.*(time|step|sigma|level|epoch|alpha|beta|scale|idx|index|len).*")
 _DEVICE = re.compile(r"(?i)device|(^|_)dev$|gpu")
 _HOST_SIDE = re.compile(r"(?i)offload|out|stor|cpu|host|cache|save")
 _MODEL = re.compile(r"(?i)(model|net|module|layer|block|backbone|coder|^m$|^mod$|^self$)")
@@ -30,6 +30,11 @@ def names_host_side(name: str) -> bool:
 
 def names_model(name: str) -> bool:
     return bool(_MODEL.search(name))
+
+
+def names_number(name: str) -> bool:
+    """An input that callers often give as a plain number, such as a time step."""
+    return bool(_NUMBER.fullmatch(name))
 
 
 def names_pretrained(name: str) -> bool:

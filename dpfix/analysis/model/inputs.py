@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from dpfix.analysis.model import callers, guesses, ranks, reach
 from dpfix.analysis.model.library import Rank
-from dpfix.analysis.model.questions import Project, Questions
+from dpfix.analysis.model.questions import Questions
 from dpfix.analysis.model.uses import classify
 from dpfix.analysis.model.vocabulary import How, Search
 from dpfix.analysis.project import search, syntax, variables
-from dpfix.analysis.project.scopes import Function, function_of, scope_of
+from dpfix.analysis.project.scopes import Function, function_of, own_name, scope_of
 from dpfix.analysis.project.variables import is_inevitable
 from dpfix.analysis.solver import query
 
@@ -19,35 +19,36 @@ _NEEDS_DIMENSIONS = ("MatMult", "len", "permute", "transpose", "softmax", "chunk
 
 
 def is_only_input(q: Questions, entry: Function, parameter: ast.arg) -> bool:
-    """DataParallel splits tensors, so this is taken for one unless some call shows otherwise."""
+    """DataParallel splits tensors, so this is taken for one unless something speaks against it."""
     uses = {classify(q, use).how for use in variables.uses(parameter)}
-    return entry.inputs == [parameter] and not uses & (_SUITS_A_CONTAINER | _SUITS_AN_OBJECT)
+    is_other = uses & (_SUITS_A_CONTAINER | _SUITS_AN_OBJECT) or guesses.names_number(parameter.arg)
+    return entry.inputs == [parameter] and not is_other
 
 
 @query("inputs")
 def passed_to_entry(q: Questions, entry: Function, parameter: ast.arg) -> Iterator[ast.expr]:
-    """What the project passes to a class's instances, and to whatever may be one."""
+    """What the project passes to a class's instances, and near it to whatever may be one."""
     assert entry.owner
     calls: list[ast.AST] = []
     for member in [entry.owner, *q.classes.subclasses(entry.owner)]:
         mentions = callers.class_mentions(q, member, Search.PROJECT)
         for made in filter(None, map(syntax.call_of, mentions)):
             calls += [u.at for u in q.follow(made) if u.how is How.CALL or u.name == entry.name]
-    near = [call for call in entry.module.all_calls() if isinstance(call.func, ast.Name)]
-    for call in [*near, *_calls_of_models(q.project)]:
-        if not reach.is_entry(q, scope_of(call)) and any(
-            v.is_argument for v in q.guess.called(call)
-        ):
-            calls.append(call)
+    for module in search.neighbours(q.names, entry.owner):
+        calls += [call for call in module.all_calls() if _may_run(q.guess, call, entry)]
     place = entry.inputs.index(parameter)
     return filter(None, (syntax.argument(call, place, parameter.arg) for call in calls))
 
 
-@query("inputs")
-def _calls_of_models(project: Project) -> Iterator[ast.Call]:
-    for name in guesses.MODEL_NAMES:
-        for module in project.texts.having(name)[: search.MOST_FILES]:
-            yield from (c for c in module.calls_named(name) if isinstance(c.func, ast.Name))
+def _may_run(q: Questions, call: ast.Call, entry: Function) -> bool:
+    """Whether code calls something that it was given, in a way that fits a `forward`."""
+    given = syntax.arguments(call)
+    if not 0 < len(given) <= len(entry.inputs) or syntax.string_of(given[0]) is not None:
+        return False
+    is_named = isinstance(call.func, ast.Name) or own_name(call.func)
+    if not is_named or reach.is_entry(q, scope_of(call)):
+        return False
+    return any(value.is_argument for value in q.origins(call.func))
 
 
 def has_dimensions(q: Questions, parameter: ast.arg) -> bool:
@@ -59,6 +60,7 @@ def has_dimensions(q: Questions, parameter: ast.arg) -> bool:
         return True
     # The first input of a model is the batch.
     is_first = reach.is_entry(q, function) and function.inputs[0] is parameter
+    is_first = is_first and not guesses.names_number(parameter.arg)
     return is_first and all(
         ranks.ranks(q.guess, given) != (0,) for given in passed_to_entry(q, function, parameter)
     )

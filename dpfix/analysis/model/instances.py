@@ -9,7 +9,7 @@ from dpfix.analysis.model.questions import Project, Questions
 from dpfix.analysis.model.vocabulary import Attribute, Kind, Value, classes_of
 from dpfix.analysis.project import search, syntax, variables
 from dpfix.analysis.project.classes import COMPUTED
-from dpfix.analysis.project.scopes import Class, function_of, own_name, scope_of, self_class
+from dpfix.analysis.project.scopes import Class, function_of, scope_of, self_class
 from dpfix.analysis.solver import query
 
 _REGISTERS = ("add_module", "register_buffer", "register_parameter")
@@ -108,9 +108,7 @@ def candidates(q: Questions, node: ast.AST) -> list[Value]:
         has_known_callers = function and (not function.is_method or function.name == "__init__")
         is_traced = has_known_callers and value.kind is Kind.UNKNOWN
         found += q.guess.given(value) if is_traced else [value]
-    members = [each for each in variables.sources(node) if isinstance(each, ast.Attribute)]
-    is_replaced = any(_other_stores(q.guess, each) for each in members if not syntax.call_of(each))
-    if not found or is_replaced or any(_is_doubtful(q.guess, value) for value in found):
+    if not found or is_replaced(q, node) or any(_is_doubtful(q.guess, value) for value in found):
         found.append(Value(Kind.UNKNOWN, node))
     return found
 
@@ -119,8 +117,20 @@ def _is_doubtful(q: Questions, value: Value) -> bool:
     """A tensor by a method's name; or what a function gave that may be overridden or wrapped."""
     if value.kind is Kind.TENSOR and isinstance(value.node, ast.Call):
         return True
-    functions = [callee.function for call in value.via for callee in callees(q, call) if callee]
-    return any(own_name(call.func) for call in value.via) or not all(map(is_plain, functions))
+    for function in (
+        callee.function for call in value.via for callee in callees(q, call) if callee
+    ):
+        subclasses = (
+            q.classes.subclasses(function.outer) if isinstance(function.outer, Class) else ()
+        )
+        if not is_plain(function) or any(each.method(function.name) for each in subclasses):
+            return True
+    return False
+
+
+def is_replaced(q: Questions, node: ast.AST) -> bool:
+    members = [each for each in variables.sources(node) if isinstance(each, ast.Attribute)]
+    return any(_other_stores(q.guess, each) for each in members if not syntax.call_of(each))
 
 
 @query("stores")

@@ -368,7 +368,8 @@ _add("torch.utils.checkpoint", "checkpoint", Kind.UNKNOWN, first=How.CALL, rest=
 WEIGHTS = frozenset(["weight", "bias"])
 NOT_WEIGHTS = ("grad", "requires_grad", "training", "__class__")
 """Attributes of a module or parameter that lead to none of its weights."""
-TRACERS = ("torch.jit.trace", "torch.jit.trace_module", "torch.fx.symbolic_trace")
+TRACERS = ("torch.jit.trace", "torch.jit.trace_module")
+SYMBOLIC_TRACER = "torch.fx.symbolic_trace"
 MODULE_ATTRIBUTES = _words(
     """T_destination add_module apply bfloat16 buffers call_super_init children compile cpu cuda
     double dump_patches eval extra_repr float forward get_buffer get_extra_state get_parameter
@@ -399,7 +400,8 @@ _add(_B, "enumerate", Kind.ITERABLE, made=Made.NUMBERED, first=How.ITERATE, rest
 _add(_B, "next", Kind.UNKNOWN, made=Made.ELEMENT, first=How.ITERATE, rest=How.ESCAPE)
 _add(_B, "range", Kind.ITERABLE, first=How.NUMBER, rest=How.NUMBER)
 _add(_B, "sum max min abs", Kind.UNKNOWN)
-_add(_B, "len hasattr callable", Kind.CONSTANT, first=How.INSPECT, rest=How.KEY)
+_add(_B, "len", Kind.CONSTANT, first=How.INSPECT)
+_add(_B, "hasattr callable", Kind.CONSTANT, first=How.TYPE_TEST, rest=How.KEY)
 _add(_B, "int float round", Kind.CONSTANT, first=How.NUMBER, rest=How.NUMBER)
 _add(_B, "bool any all", Kind.CONSTANT, first=How.TRUTH)
 _add(_B, "isinstance issubclass", Kind.CONSTANT, first=How.TYPE_TEST, rest=How.INSPECT)

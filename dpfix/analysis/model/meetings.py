@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from dpfix.analysis.model import devices, library, ranks, reach
+from dpfix.analysis.model import devices, instances, library, ranks, reach
 from dpfix.analysis.model.library import Lands, Made
 from dpfix.analysis.model.questions import Questions
 from dpfix.analysis.model.vocabulary import ON_REPLICA, Attribute, How, Kind, Path, Place, Use
@@ -34,7 +34,9 @@ def journey(
         if use.how not in _COMPUTES:
             found.append(use)
         elif _is_met(q, use, is_placed):
-            is_derived = not (use.path or is_placed or use.node is node)
+            is_derived = not (
+                use.path or is_placed or use.node is node or syntax.is_store(use.node)
+            )
             is_harmless = (
                 (use.how is How.KEY and not is_fixed)
                 or (is_derived and devices.is_on_replica(q, use.node))
@@ -111,7 +113,7 @@ def attributes_behind(q: Questions, node: ast.expr) -> Iterator[Attribute | None
         elif isinstance(source, ast.Attribute) and devices.places(q, source):
             cls = self_class(source.value)
             if source.attr not in library.TENSOR_PROPERTIES:
-                yield Attribute(cls, source.attr) if cls else None
+                yield Attribute(cls, source.attr) if cls and instances.is_module(q, cls) else None
         elif isinstance(source, ast.Name | ast.Call) and devices.places(q, source):
             found = variables.definitions(source)
             if not (

@@ -38,7 +38,10 @@ def member(q: Questions, owner: Value, name: str, node: ast.expr) -> Iterator[Va
         found = list(_class_member(q, owner, owner.ref, name, node))
     method = callees.library_method(owner, name)
     is_called = syntax.call_of(node) is not None
-    if not found and method and (is_called or name == "forward" or owner.kind is Kind.MODULE):
+    is_sure = name == "forward" or (
+        owner.kind in (Kind.MODULE, *TENSORS) and method in library.SIGNATURES
+    )
+    if not found and method and (is_called or is_sure):
         found = [Value(Kind.METHOD, node, method)]
     elif not found and owner.kind is Kind.CONSTANT:
         found = [Value(Kind.CONSTANT, node)]

@@ -201,15 +201,32 @@ def _keepers(q: Questions, use: Use) -> list[Value]:
 
 
 def is_sometimes_loose(q: Questions, value: Value) -> bool:
-    """Whether a condition may keep a layer that a container holds from being registered."""
-    sites = {use.at for _, use in _homes(q, value) if use}
+    """Whether a layer that a container holds may be left out, or replaced, as it is registered."""
+    sites = {use.at: use for _, use in _homes(q, value) if use}
     if value.whole or len(sites) != 1:
         return False
-    tests = {test for test in syntax.conditions(sites.pop()) if not _is_type_test(test)}
+    site, use = sites.popitem()
+    is_sliced = any(isinstance(node, ast.Slice) for node in variables.sources(use.node))
+    tests = {test for test in syntax.conditions(site) if not _is_type_test(test)}
     extra = tests.difference(syntax.conditions(value.site))
     names = [target for target in syntax.targets_of(value.site) if isinstance(target, ast.Name)]
     added = [u for name in names for u in variables.uses(name) if classify(q, u).how is How.ADD]
-    return bool(extra) and not any(extra <= set(syntax.conditions(node)) for node in added)
+    is_skipped = extra and not any(extra <= set(syntax.conditions(node)) for node in added)
+    return bool(is_skipped or is_sliced or _reuses_its_name(site))
+
+
+def _reuses_its_name(site: ast.AST) -> bool:
+    """`add_module(name, layer)` in a loop that the name does not depend on."""
+    key = syntax.argument(site, int(syntax.last_name(site) == "setattr"), "name")
+    if not key or syntax.last_name(site) not in ("add_module", "register_parameter", "setattr"):
+        return False
+    nodes = variables.sources(key)
+    bindings = [binding for node in nodes for binding in variables.definitions(node)]
+    is_counted = "len" in map(syntax.last_name, nodes) or any(map(syntax.is_augmented, bindings))
+    loops = {syntax.statement_of(binding) for binding in bindings}
+    return not is_counted and any(
+        isinstance(n, ast.For) and n not in loops for n in syntax.loops(site)
+    )
 
 
 def _is_type_test(test: ast.expr) -> bool:

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from dpfix.analysis.model import guesses, members, spelling
 from dpfix.analysis.model.accesses import assigned_names
 from dpfix.analysis.model.questions import Questions
-from dpfix.analysis.model.uses import classify
 from dpfix.analysis.model.vocabulary import TENSORS, Attribute, How, Kind, Value, has
 from dpfix.analysis.project import syntax, variables
 from dpfix.analysis.project.scopes import Class, Scope, default_of, own_name
@@ -15,6 +14,7 @@ from dpfix.analysis.solver import query
 
 CURRENT, HOST, UNKNOWN = "cuda", "cpu", "?"
 """Labels for devices. A numbered GPU's is like `cuda:0`."""
+_PUTS_APART = ("to", "cuda", "cpu", "register_forward_pre_hook")
 _NUMBERED = re.compile(r"(\(\?:)?cuda:")
 
 
@@ -79,20 +79,19 @@ def moves_a_module(q: Questions, call: ast.AST) -> bool:
 
 
 def has_layers_apart(q: Questions, cls: Class) -> bool:
-    """Whether some code puts a class's layers on devices one by one."""
+    """Whether some code puts a class's layers on devices one by one, or may move their inputs."""
     return bool(_single_moves(q, cls))
 
 
 @query("apart")
 def _single_moves(q: Questions, cls: Class) -> Iterator[object]:
-    yield from (label for member in q.classes.family(cls) for label in layer_devices(q, member))
+    guess = q.guess
+    yield from (label for member in q.classes.family(cls) for label in layer_devices(guess, member))
     for member in q.classes.lineage(cls):
         for attribute in (Attribute(cls, name) for name in assigned_names(q.project, member)):
-            if has(members.attribute_values(q, attribute), Kind.MODULE):
-                moves = (
-                    use for read in q.reads(attribute) if (use := classify(q, read)).how is How.MOVE
-                )
-                yield from (use.at for use in moves if use.name in ("to", "cuda", "cpu"))
+            if has(members.attribute_values(guess, attribute), Kind.MODULE):
+                uses = (use for read in guess.reads(attribute) for use in q.follow(read))
+                yield from (use.at for use in uses if use.name in _PUTS_APART)
 
 
 def layer_devices(q: Questions, scope: Scope) -> set[str]:

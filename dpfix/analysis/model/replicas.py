@@ -3,10 +3,10 @@
 import ast
 from collections.abc import Iterator
 
-from dpfix.analysis.model import callers, instances, ownership, reach
+from dpfix.analysis.model import callers, instances, members, ownership, reach
 from dpfix.analysis.model.ownership import Owner
 from dpfix.analysis.model.questions import Questions
-from dpfix.analysis.model.vocabulary import Attribute, How, Kind, Search, Value, only
+from dpfix.analysis.model.vocabulary import Attribute, How, Kind, Search, Value, functions_of, only
 from dpfix.analysis.project import syntax
 from dpfix.analysis.project.scopes import Class, Function, function_of, in_init, scope_of
 from dpfix.analysis.solver import query
@@ -16,20 +16,20 @@ HOOK = "_replicate_for_data_parallel"
 _FEW_FILES = 4
 
 
-def is_replica(q: Questions, node: ast.expr) -> bool:
+def is_replica(q: Questions, node: ast.AST) -> bool:
     """Whether an expression in code that runs on a replica gives it, or a child of it."""
     return bool(_replicas(q, node))
 
 
 @query("replicas")
-def _replicas(q: Questions, node: ast.expr) -> Iterator[Value]:
+def _replicas(q: Questions, node: ast.AST) -> Iterator[Value]:
     for value in q.values(node):
-        root = value.whole or value
+        root = members.whole_of(q, value)
         if only([value, root], Kind.MODULE, Kind.UNKNOWN) and _is_replica(q, node, value, root):
             yield value
 
 
-def _is_replica(q: Questions, node: ast.expr, value: Value, root: Value) -> bool:
+def _is_replica(q: Questions, node: ast.AST, value: Value, root: Value) -> bool:
     function = function_of(root.node)
     if root.is_self:
         is_given = in_init(root.node) or reach.runs_as_replica(q, root.node)
@@ -91,8 +91,14 @@ def _is_descriptor(q: Questions, value: Value) -> bool:
 
 def tells_replication(q: Questions, call: ast.AST, name: str) -> bool:
     """Whether a call hands an attribute's name to a function that hooks into replication."""
-    if not isinstance(call, ast.Call) or name not in map(syntax.string_of, call.args):
-        return False
-    functions = [found for found in q.names.resolve(call.func) if isinstance(found, Function)]
+    given = call.args if isinstance(call, ast.Call) else []
+    return name in map(syntax.string_of, given) and hooks_replication(q, call)
+
+
+def hooks_replication(q: Questions, call: ast.AST) -> bool:
+    functions = functions_of(q.called(call))
+    functions += [
+        f for each in functions for c in each.index.calls for f in functions_of(q.called(c))
+    ]
     indexes = [scope.index for function in functions for scope in function.walk()]
     return any(HOOK in index.attributes or HOOK in index.spelled for index in indexes)

@@ -40,7 +40,7 @@ class Names(Remembering):
             for binding in found:
                 yield from self.bound(binding)
             if not found:
-                yield from (starred := self._starred(scope_of(node).module, node.id))
+                yield from (starred := self.starred(scope_of(node).module, node.id))
                 if not starred and hasattr(builtins, node.id):
                     yield f"builtins.{node.id}"
 
@@ -72,11 +72,11 @@ class Names(Remembering):
                 is_package = owner.file.path.endswith("__init__.py")
                 found = [self._module(owner.file.path, name, 1)] if is_package else []
                 if not any(isinstance(each, Module) for each in found):
-                    found = list(self._starred(owner, name)) or found
+                    found = list(self.starred(owner, name)) or found
             yield from found
 
     @query("names")
-    def _starred(self, module: Module, name: str) -> Iterator[Referent]:
+    def starred(self, module: Module, name: str) -> Iterator[Referent]:
         """What a module gets under a name by `import *`."""
         for star in module.index.bindings["*"]:
             source = self._imported_from(star)
@@ -84,7 +84,7 @@ class Names(Remembering):
                 yield from filter(self._is_known, [_canonical(f"{source}.{name}")])
             elif source.file.has_word(name) or "*" in source.index.bindings:
                 found = [r for b in variables.bindings(source, name) for r in self.bound(b)]
-                yield from found or self._starred(source, name)
+                yield from found or self.starred(source, name)
 
     def _imported_from(self, alias: ast.AST) -> Module | str:
         statement = syntax.parent(alias)

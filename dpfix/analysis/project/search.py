@@ -12,6 +12,9 @@ MOST_FILES = 200
 """A word in more files is sought only in the nearest, and `unseen` says so."""
 
 
+_FEW_FILES = 20
+
+
 def nearest(names: Names, word: str, scope: Scope) -> list[Module]:
     """The files that have a word, from a scope's own outwards, but at most `MOST_FILES`."""
     home, modules = scope.module, names.texts.having(word)
@@ -27,6 +30,15 @@ def _is_a_base(scope: Scope) -> bool:
     """The users of a base class may all know it by a subclass's name."""
     bases = (b for other in scope.module.index.inner for b in getattr(other.node, "bases", ()))
     return scope.name in map(syntax.last_name, bases)
+
+
+def neighbours(names: Names, scope: Scope) -> list[Module]:
+    """A scope's file, those that name it, and those beside it, but no more than a few."""
+    folder = os.path.dirname(scope.file.path)
+    beside = [names.texts.module(p) for p in names.texts.paths if os.path.dirname(p) == folder]
+    return list(dict.fromkeys([scope.module, *names.texts.having(scope.name), *beside]))[
+        :_FEW_FILES
+    ]
 
 
 def unseen(names: Names, word: str, home: Module) -> Iterator[syntax.Unseen]:

@@ -17,7 +17,8 @@ def _per_replica(*names: str, convert: Any = None) -> Any:
             vars(replica).update(_replica_of=self, _replica_copies={})
             for name in vars(self).keys() & names:
                 if not isinstance(vars(type(self)).get(name), _OnReplicas):
-                    setattr(type(self), name, _OnReplicas(self, name, convert))
+                    setattr(type(self), name, _OnReplicas(type(self), name))
+                vars(type(self))[name].converts[convert] = None
                 vars(replica).pop(name, None)
             return replica
 
@@ -30,15 +31,16 @@ def _per_replica(*names: str, convert: Any = None) -> Any:
 class _OnReplicas:
     """Fills in a replica's attribute when it is first read."""
 
-    def __init__(self, module: Any, name: str, convert: Any) -> None:
-        self.cls, self.name, self.convert = type(module), name, convert
-        self.hidden = vars(self.cls).get(name, self)
+    def __init__(self, cls: Any, name: str) -> None:
+        self.cls, self.name, self.hidden = cls, name, vars(cls).get(name, self)
+        self.converts: Any = {}
 
     def __get__(self, module: Any, owner: Any) -> Any:
         if type(module) is self.cls and "_replica_of" in vars(module):
-            values = vars(module._replica_of)
-            if self.name in values:
-                own = _own(values[self.name], module, self.convert)
+            if self.name in vars(module._replica_of):
+                own = vars(module._replica_of)[self.name]
+                for convert in self.converts:
+                    own = _own(own, module, convert)
                 return vars(module).setdefault(self.name, own)
         if self.hidden is not self:
             bind = getattr(self.hidden, "__get__", None)
@@ -51,24 +53,28 @@ class _OnReplicas:
 def _rebind_on_replicas(module: Any, *names: str) -> None:
     """Bind these methods of one module anew to each DataParallel replica."""
     if isinstance(module, torch.nn.Module):
-        earlier = vars(module).get("_replicate_for_data_parallel")
-        known = getattr(earlier, "keywords", {}).get("names", ())
-        hook = functools.partial(_replicate, module, names={*known, *names})
-        vars(module)["_replicate_for_data_parallel"] = hook
+        vars(module)["_rebound"] = {*vars(module).get("_rebound", ()), *names}
+        cls: Any = type(module)
+        _rebind_when_replicated(cls)
 
 
-def _replicate(module: Any, names: Any) -> Any:
-    def deferred(method: Any) -> Any:  # The replica has no children yet.
+@functools.lru_cache(maxsize=None)
+def _rebind_when_replicated(cls: Any) -> None:
+    def deferred(method: Any, replica: Any) -> Any:  # It has no children yet.
         def call(*args: Any, **kwargs: Any) -> Any:
             return _own(method, replica, _rebind)(*args, **kwargs)
 
         return functools.wraps(method)(call) if callable(method) else method
 
-    replica = type(module)._replicate_for_data_parallel(module)
-    vars(replica).update(_replica_of=module, _replica_copies={})
-    for name in vars(replica).keys() & names:
-        vars(replica)[name] = deferred(vars(replica)[name])
-    return replica
+    def replicate(self: Any) -> Any:
+        replica = earlier(self)
+        for name in vars(replica).keys() & vars(replica).pop("_rebound", ()):
+            vars(replica).update(_replica_of=self, _replica_copies={})
+            vars(replica)[name] = deferred(vars(self)[name], replica)
+        return replica
+
+    earlier = cls._replicate_for_data_parallel
+    cls._replicate_for_data_parallel = replicate
 
 
 def _pair(original: Any, replica: Any, copies: Any) -> None:

@@ -33,8 +33,10 @@ def _needed(facts: Facts, callable_: Value) -> list[tuple[ast.expr, Value]]:
     return [pair for pair in facts.kept(callable_) if facts.needs_replica(callable_, *pair)]
 
 
-def check_can_rebind(facts: Facts, attribute: Attribute, callables: Iterable[Value]) -> None:
+def check_can_rebind(facts: Facts, attribute: Attribute, callables: list[Value]) -> None:
     """A replica has its own copy of the module and of what that registers, and of nothing else."""
+    for each in callables:
+        require(not each.dotted.startswith("Tensor."), f"`{brief(each.node)}` is a tensor's method")
     for node, value in kept_modules(facts, callables):
         if not value.is_self:
             is_own = facts.owner_of(value, attribute.cls) is Owner.ITSELF

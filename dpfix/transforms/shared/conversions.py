@@ -9,7 +9,7 @@ from dpfix.analysis.model.vocabulary import Kind, only
 from dpfix.analysis.project import syntax, variables
 
 _CONVERSIONS = ("to", "cuda", "cpu", "type", "type_as", "float", "double", "half", "bfloat16")
-_OTHER_THAN_FLOAT = {"from_numpy", "double", "float64", "half", "arange", "DoubleTensor"}
+_OTHER_THAN_FLOAT = {"from_numpy", "double", "float64", "half", "DoubleTensor"}
 
 
 class Conversion(NamedTuple):
@@ -54,8 +54,11 @@ def _changes_nothing(calls: list[ast.Call], made: ast.Call) -> bool:
     same = set(map(_spelled, done))
     same |= {f"to({ast.unparse(d)})" for call in done if (d := syntax.keyword(call, "device"))}
     is_on_host = not any(each.startswith(("to(", "cuda(")) for each in same)
-    is_typed = any(syntax.keyword(call, "dtype") for call in done)
-    is_float = not is_typed and _OTHER_THAN_FLOAT.isdisjoint(map(syntax.last_name, inner))
+    # A parameter that trains holds no whole numbers, whatever its data was made from.
+    types = {syntax.last_name(d) for call in done if (d := syntax.keyword(call, "dtype"))}
+    is_float = types <= {"float", "float32"} and _OTHER_THAN_FLOAT.isdisjoint(
+        map(syntax.last_name, inner)
+    )
     same.update(["cpu()", "to('cpu')"] if is_on_host else [])
     same.update(["float()", "to(torch.float)", "to(torch.float32)"] if is_float else [])
     same.update(["type(torch.FloatTensor)"] if is_float and is_on_host else [])

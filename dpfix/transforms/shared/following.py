@@ -26,7 +26,7 @@ def tensor_on(facts: Facts, device: ast.expr) -> str:
     """
     sure, meetings = facts.certain, list[Meeting]()
     for use in sure.follow(device):
-        require(use.how is How.PLACE and not use.calls, f"{where(use.node)} {use.how.value}")
+        require(use.how is How.PLACE, f"{where(use.node)} {use.how.value}")
         journey = facts.journey(use.at, is_fixed=True, is_placed=True)
         found = [] if 0 in facts.ranks(use.at) else list(_meetings(facts, use.at, journey))
         reason = f"what {where(use.at)} puts there may meet no tensor of the replica"

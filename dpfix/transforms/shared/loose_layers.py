@@ -22,10 +22,10 @@ from dpfix.analysis.model.vocabulary import (
 )
 from dpfix.analysis.model.weights import Weights
 from dpfix.analysis.project import syntax
-from dpfix.analysis.project.scopes import file_of, function_of
+from dpfix.analysis.project.scopes import file_of, function_of, own_name
 from dpfix.findings import Edit, Fix
 from dpfix.transforms.form import account, brief, require, where
-from dpfix.transforms.shared import registering
+from dpfix.transforms.shared import per_replica, registering
 from dpfix.transforms.shared.containers import Container
 
 _HIDDEN = "they look hidden on purpose, to stay out of training and checkpoints"
@@ -56,15 +56,18 @@ def elements(facts: Facts, container: Container) -> list[tuple[Value, Path]]:
 
 
 def check(facts: Facts, container: Container, before: ast.AST | None = None) -> None:
-    cls, name = container.attribute
-    require(name not in library.MODULE_ATTRIBUTES, f"`{name}` hides a method of Module: rename it")
-    registering.check_class(facts, cls)
+    cls = container.attribute.cls
+    registering.check_class(facts, container.attribute)
     require(not any(_is_hidden(facts, container, each) for each in container.holdings), _HIDDEN)
     require(not facts.is_split(cls), "the model is spread over several devices")
     layers = [value for value, _ in elements(facts, container) if value.is_layer]
     if container.loose(facts):
         is_mixed = container.owned_by(Owner.ITSELF)
         require(not is_mixed, "some of them are already registered, and would be saved twice")
+        is_unscripted = all(
+            map(_is_hidden_from_torchscript, facts.replica_reads(container.attribute))
+        )
+        require(not (is_unscripted and classes_of(layers)), "TorchScript would now compile them")
         for layer in layers:
             _check_is_fresh(facts, layer)
             account(_uses(facts, container, layer), _KEPT, "registering")
@@ -123,8 +126,8 @@ def _uses(facts: Facts, container: Container, layer: Value) -> Iterator[Use]:
     for use in facts.certain.deep_uses(layer.node, layer.path, layer.via):
         is_frozen = use.how is How.SET_MODE or (use.how, use.name) == (How.MUTATE, "requires_grad")
         require(not (is_frozen or guesses.names_pretrained(use.name)), _HIDDEN)
-        given = use.at.args if isinstance(use.at, ast.Call) and use.how is How.CALL else []
-        is_on_host = use.name == "cpu" or any(facts.places(each) == (Place.HOST,) for each in given)
+        per_replica.check_suits_a_copy(facts, use, [layer])
+        is_on_host = use.name == "cpu" or (use.how is How.CALL and _is_fed_on_host(facts, use.at))
         reason = f"{where(use.node)} runs them on the host, which a registered layer would leave"
         require(not is_on_host, reason)
         if use.how is How.VISIT:
@@ -138,12 +141,31 @@ def _uses(facts: Facts, container: Container, layer: Value) -> Iterator[Use]:
 
 
 def _is_given_weights(facts: Facts, change: Use) -> bool:
-    """`layer.weight = other.weight` and its like."""
+    """`layer.weight = other.weight`, `layer.owner = self` and their like."""
     given = syntax.arguments(change.at) if isinstance(change.at, ast.Call) else [change.at]
-    is_copied = change.name == "data" or change.name.endswith("_")
-    values = [value for node in given for value in facts.origins(node)]
-    return not is_copied and any(
-        value.is_member and value.kind is not Kind.CONSTANT for value in values
+    if change.name == "data" or change.name.endswith("_") or not syntax.receiver_of(change.at):
+        return False
+    values = [v for node in given for v in facts.origins(node) if v.kind is not Kind.CONSTANT]
+    is_new = change.name not in library.WEIGHTS and any(value.is_layer for value in values)
+    is_foreign = any(value.whole or value.is_self or value.is_argument for value in values)
+    return is_new or is_foreign or change.name == "register_buffer"
+
+
+def _is_fed_on_host(facts: Facts, call: ast.AST) -> bool:
+    """Whether a layer is given a tensor on the host, or gives one to a child."""
+    inner = [
+        c for cls in classes_of(facts.called(call)) for c in cls.all_calls() if own_name(c.func)
+    ]
+    runs = [each for each in [call, *inner] if has(facts.called(each), Kind.MODULE) or each is call]
+    given = filter(None, (syntax.argument(each, 0) for each in runs))
+    return any(facts.places(each) == (Place.HOST,) for each in given)
+
+
+def _is_hidden_from_torchscript(read: ast.AST) -> bool:
+    function = function_of(read)
+    tests = [node for test in syntax.conditions(read) for node in syntax.walk(test)]
+    return "is_scripting" in map(syntax.last_name, tests) or bool(
+        function and function.is_marked("unused", "ignore")
     )
 
 

@@ -22,7 +22,7 @@ from dpfix.analysis.project.scopes import function_of, in_same_scope, own_name, 
 from dpfix.editing import operations as op
 from dpfix.editing.support import Support, check_unbound
 from dpfix.findings import Edit, Fix
-from dpfix.transforms.form import Form, brief, change, check_is_editable, needed, require, where
+from dpfix.transforms.form import Form, brief, change, needed, require, where
 from dpfix.transforms.shared import loose_layers, per_replica, registering
 from dpfix.transforms.shared.containers import Container
 
@@ -86,7 +86,6 @@ def _build(facts: Facts, container: Container) -> Fix:
 
 
 def _wrapped(facts: Facts, node: ast.AST, *, is_dict: bool) -> list[Edit]:
-    check_is_editable(facts, node)
     support = Support(facts.names, node)
     name = support.spell("torch.nn.ModuleDict" if is_dict else "torch.nn.ModuleList")
     is_empty = isinstance(node, ast.List | ast.Tuple | ast.Dict) and not syntax.operands(node)

@@ -17,7 +17,7 @@ from dpfix.analysis.project.scopes import default_of, own_name
 from dpfix.editing import operations as op
 from dpfix.editing.support import Support, check_unbound
 from dpfix.findings import Edit, Fix
-from dpfix.transforms.form import Form, brief, change, check_is_editable, require, where
+from dpfix.transforms.form import Form, brief, change, require, where
 
 
 class Journey(NamedTuple):
@@ -33,7 +33,8 @@ class Partner(NamedTuple):
 
 
 def _start(facts: Facts, journey: Journey) -> Fix:
-    require(not facts.is_traced, "the project traces a model, which would freeze a move's device")
+    is_frozen = facts.is_traced_symbolically if journey.is_on_host else facts.is_traced
+    require(not is_frozen, "the project traces a model, which would freeze a move's device")
     return Fix(f"move `{journey.name}` where it meets a tensor of the replica", ())
 
 
@@ -47,7 +48,6 @@ def _move(facts: Facts, journey: Journey, use: Use) -> Iterator[Edit]:
     sure = facts.certain
     for node in _operands(facts, use):
         require(facts.use_at(node).how is not How.MUTATE, f"{where(node)} changes it in place")
-        check_is_editable(facts, node)
         partner = _partner(facts, journey, use, node)
         doubtful = [] if partner.is_tensor else [partner.code]
         if not (sure.is_tensor(node) or sure.requires_tensor(node)):
@@ -57,8 +57,10 @@ def _move(facts: Facts, journey: Journey, use: Use) -> Iterator[Edit]:
         for code in doubtful:
             check_unbound("isinstance", node)
             tests.append(f"isinstance({code}, {support.spell('torch.Tensor')})")
-        # A scalar on the host would pull the tensor off its GPU.
-        if partner.may_be_scalar and not (journey.is_on_host or needs_dimensions(sure, node)):
+        # A scalar on the host would pull the tensor off its GPU. A host tensor could only be
+        # traced on the host, and there the trace must record no move.
+        is_pulled = partner.may_be_scalar and not needs_dimensions(sure, node)
+        if facts.is_traced if journey.is_on_host else is_pulled:
             tests.append(f"{partner.code}.is_cuda")
         is_bare = syntax.call_taking(node) is not None
         yield change(
@@ -99,11 +101,19 @@ def _partner(facts: Facts, journey: Journey, use: Use, node: ast.expr) -> Partne
     ]
     if sure.goes_to_weights(node) and (code := sure.name_beside(node, WEIGHTS)):
         found.append(Partner(code, is_tensor=True, may_be_scalar=False))
-    for each in partners:
+    for each in (
+        term for partner in partners for term in _terms(partner) if facts.is_on_replica(term)
+    ):
         if isinstance(each, ast.Name) and not _may_have_no_device(facts, each):
             found.append(Partner(each.id, is_tensor=False, may_be_scalar=True))
     require(found, f"{where(node)} names no tensor that is sure to be on the right device")
     return min(found, key=lambda partner: partner.may_be_scalar)
+
+
+def _terms(node: ast.expr) -> list[ast.expr]:
+    """The `a` and `b` of `a - b`. If one is a tensor on a GPU, so is the result."""
+    is_sum = isinstance(node, ast.BinOp) and not isinstance(node.op, ast.Mod)
+    return [term for each in syntax.operands(node) for term in _terms(each)] if is_sum else [node]
 
 
 def _may_have_no_device(facts: Facts, partner: ast.Name) -> bool:

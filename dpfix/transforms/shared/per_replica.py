@@ -10,9 +10,18 @@ from collections.abc import Iterable, Iterator
 from dpfix.analysis.model.facts import Facts
 from dpfix.analysis.model.instances import inherits_module, is_evident
 from dpfix.analysis.model.members import attribute_values
-from dpfix.analysis.model.vocabulary import CONTAINERS, Attribute, How, Kind, Search, Use, Value
+from dpfix.analysis.model.vocabulary import (
+    CONTAINERS,
+    Attribute,
+    How,
+    Kind,
+    Search,
+    Use,
+    Value,
+    has,
+)
 from dpfix.analysis.project import syntax, variables
-from dpfix.analysis.project.scopes import Class, in_init, in_same_scope, own_name, scope_of
+from dpfix.analysis.project.scopes import Class, file_of, in_init, in_same_scope, own_name, scope_of
 from dpfix.editing import edits
 from dpfix.editing.support import Support
 from dpfix.findings import Edit
@@ -54,6 +63,17 @@ def check_is_copied(facts: Facts, values: Iterable[Value]) -> None:
         is_made = isinstance(value.node, ast.Call | ast.GeneratorExp) and not value.path
         is_plain = value.kind is not Kind.ITERABLE or syntax.last_name(value.node) == "set"
         require(is_plain or not is_made, f"`{brief(value.node)}` is no list, tuple, set or dict")
+
+
+def check_suits_a_copy(facts: Facts, use: Use, layers: list[Value]) -> None:
+    """A replica's layer is another object than the original's, and has no `Parameter`."""
+    is_lookup = use.how is How.VISIT and use.name.endswith("parameters")
+    # `parameter-lookup` mends the lookups that it knows to be on a replica.
+    is_mended = is_lookup and file_of(use.at) is facts.module.file and facts.is_replica(use.node)
+    is_tested = use.how is How.TYPE_TEST and has(layers, Kind.PARAMETER)
+    is_key = use.how is How.KEY and has(facts.values(use.node), Kind.MODULE, Kind.PARAMETER)
+    is_changed = ((is_lookup and not is_mended) or is_tested or is_key) and facts.runs(use.at)
+    require(not is_changed, f"{where(use.node)} {use.how.value}, and needs the original for that")
 
 
 def containers_in(facts: Facts, values: Iterable[Value]) -> list[Value]:
@@ -103,5 +123,9 @@ def _replacements(facts: Facts, attribute: Attribute) -> Iterator[ast.AST]:
             yield access.node
         for use in facts.deep_uses(access.node) if access.is_read else ():
             is_store = use.how is How.MUTATE and not isinstance(use.at, ast.Call)
-            if is_store and use.name not in ("data", "requires_grad"):
+            if (
+                is_store
+                and any(v.is_layer or v.is_argument for v in facts.values(use.at))
+                and use.name not in ("data", "requires_grad")
+            ):
                 yield use.at

@@ -7,7 +7,7 @@ from dpfix.analysis.model import library
 from dpfix.analysis.model.facts import Facts
 from dpfix.analysis.model.instances import is_surely_module
 from dpfix.analysis.model.vocabulary import Attribute, How, Kind, Pattern, Search, Use, named
-from dpfix.analysis.project import syntax
+from dpfix.analysis.project import syntax, variables
 from dpfix.analysis.project.scopes import (
     Class,
     Function,
@@ -27,6 +27,7 @@ _HARMLESS: set[Pattern] = {
     *(How.TO_HOST, *named(How.MUTATE, "requires_grad grad")),
 }
 """What a visit may do to new parts, beyond training them: look, and set their mode or device."""
+_SERVE_TRAINING = {each.last for each in library.SIGNATURES.values() if each.first is How.OPTIMISE}
 _TRAINS: set[Pattern] = {How.OPTIMISE, How.STORE, How.RETURN}
 
 
@@ -37,15 +38,17 @@ def announce(facts: Facts, attribute: Attribute, summary: str, edits: Iterable[E
     return Fix(summary, tuple(edits), (str(attribute),), places)
 
 
-def check_class(facts: Facts, cls: Class) -> None:
+def check_class(facts: Facts, attribute: Attribute) -> None:
     """The class must treat a new child as `nn.Module` does."""
+    cls, name = attribute
+    require(name not in library.MODULE_ATTRIBUTES, f"`{name}` hides a method of Module: rename it")
     require(is_surely_module(facts.project, cls), f"`{cls.name}` is not sure to be a Module")
     for member in facts.classes.family(cls):
         for base in facts.classes.outside_bases(member):
             reason = f"`{member.name}` is a `{base}`, which treats its children in its own way"
             require(not (library.is_container(base) or base.endswith("ScriptModule")), reason)
-        for name in ("__setattr__", "__getattr__", "__getattribute__"):
-            require(not member.method(name), f"`{member.name}` has its own `{name}`")
+        for method in ("__setattr__", "__getattr__", "__getattribute__"):
+            require(not member.method(method), f"`{member.name}` has its own `{method}`")
         calls = init.index.attributes["__init__"] if (init := member.method("__init__")) else []
         is_once = all(syntax.exclude_each_other(a, b) for a in calls for b in calls if a is not b)
         require(is_once, f"`{member.name}` may set the module up twice, and drop what it has")
@@ -92,11 +95,13 @@ def _judged(facts: Facts, use: Use, kind: Kind) -> Use:
 
 
 def _may_optimise(facts: Facts, call: ast.AST) -> bool:
-    """All parameters at once, handed to a library: that is how a model is given to an optimiser."""
-    if not isinstance(call, ast.Call) or any(facts.certain.callees(call)) or facts.runs(call):
+    """Whether a call out of sight is to an optimiser, or to something that serves one."""
+    if not isinstance(call, ast.Call) or facts.runs(call):
         return False
-    name = facts.names.dotted(call.func)
-    return name.startswith("torch.optim.") or not name.startswith("torch.")
+    names = [facts.names.dotted(node) for node in variables.sources(call.func)]
+    is_stepped = any(use.name in ("step", "zero_grad") for use in facts.follow(call))
+    is_known = "torch.optim" in names or syntax.last_name(call) in _SERVE_TRAINING
+    return bool(is_known or is_stepped or syntax.keyword(call, "lr"))
 
 
 def _is_earlier(facts: Facts, visit: ast.AST, point: ast.AST) -> bool:

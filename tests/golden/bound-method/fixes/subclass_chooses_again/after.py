@@ -17,7 +17,8 @@ def _per_replica(*names, convert=None):
             vars(replica).update(_replica_of=self, _replica_copies={})
             for name in vars(self).keys() & names:
                 if not isinstance(vars(type(self)).get(name), _OnReplicas):
-                    setattr(type(self), name, _OnReplicas(self, name, convert))
+                    setattr(type(self), name, _OnReplicas(type(self), name))
+                vars(type(self))[name].converts[convert] = None
                 vars(replica).pop(name, None)
             return replica
 
@@ -30,15 +31,16 @@ def _per_replica(*names, convert=None):
 class _OnReplicas:
     """Fills in a replica's attribute when it is first read."""
 
-    def __init__(self, module, name, convert):
-        self.cls, self.name, self.convert = type(module), name, convert
-        self.hidden = vars(self.cls).get(name, self)
+    def __init__(self, cls, name):
+        self.cls, self.name, self.hidden = cls, name, vars(cls).get(name, self)
+        self.converts = {}
 
     def __get__(self, module, owner):
         if type(module) is self.cls and "_replica_of" in vars(module):
-            values = vars(module._replica_of)
-            if self.name in values:
-                own = _own(values[self.name], module, self.convert)
+            if self.name in vars(module._replica_of):
+                own = vars(module._replica_of)[self.name]
+                for convert in self.converts:
+                    own = _own(own, module, convert)
                 return vars(module).setdefault(self.name, own)
         if self.hidden is not self:
             bind = getattr(self.hidden, "__get__", None)

@@ -17,7 +17,8 @@ def _per_replica(*names, convert=None):
             vars(replica).update(_replica_of=self, _replica_copies={})
             for name in vars(self).keys() & names:
                 if not isinstance(vars(type(self)).get(name), _OnReplicas):
-                    setattr(type(self), name, _OnReplicas(self, name, convert))
+                    setattr(type(self), name, _OnReplicas(type(self), name))
+                vars(type(self))[name].converts[convert] = None
                 vars(replica).pop(name, None)
             return replica
 
@@ -30,15 +31,16 @@ def _per_replica(*names, convert=None):
 class _OnReplicas:
     """Fills in a replica's attribute when it is first read."""
 
-    def __init__(self, module, name, convert):
-        self.cls, self.name, self.convert = type(module), name, convert
-        self.hidden = vars(self.cls).get(name, self)
+    def __init__(self, cls, name):
+        self.cls, self.name, self.hidden = cls, name, vars(cls).get(name, self)
+        self.converts = {}
 
     def __get__(self, module, owner):
         if type(module) is self.cls and "_replica_of" in vars(module):
-            values = vars(module._replica_of)
-            if self.name in values:
-                own = _own(values[self.name], module, self.convert)
+            if self.name in vars(module._replica_of):
+                own = vars(module._replica_of)[self.name]
+                for convert in self.converts:
+                    own = _own(own, module, convert)
                 return vars(module).setdefault(self.name, own)
         if self.hidden is not self:
             bind = getattr(self.hidden, "__get__", None)
@@ -115,7 +117,7 @@ def _replica_parameters(module):
     found = module.parameters()
     if hasattr(module, "_former_parameters"):
         own = (vars(m).get("_former_parameters", {}) for m in module.modules())
-        found = iter({id(p): p for ps in own for p in ps.values()}.values())
+        found = (p for p in {p: None for ps in own for p in ps.values()})
     return found
 
 

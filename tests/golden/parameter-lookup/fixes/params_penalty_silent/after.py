@@ -9,7 +9,7 @@ def _replica_parameters(module):
     found = module.parameters()
     if hasattr(module, "_former_parameters"):
         own = (vars(m).get("_former_parameters", {}) for m in module.modules())
-        found = iter({id(p): p for ps in own for p in ps.values()}.values())
+        found = (p for p in {p: None for ps in own for p in ps.values()})
     return found
 
 

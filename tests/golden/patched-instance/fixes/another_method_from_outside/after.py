@@ -17,24 +17,28 @@ class Net(nn.Module):
 def _rebind_on_replicas(module, *names):
     """Bind these methods of one module anew to each DataParallel replica."""
     if isinstance(module, torch.nn.Module):
-        earlier = vars(module).get("_replicate_for_data_parallel")
-        known = getattr(earlier, "keywords", {}).get("names", ())
-        hook = functools.partial(_replicate, module, names={*known, *names})
-        vars(module)["_replicate_for_data_parallel"] = hook
+        vars(module)["_rebound"] = {*vars(module).get("_rebound", ()), *names}
+        cls = type(module)
+        _rebind_when_replicated(cls)
 
 
-def _replicate(module, names):
-    def deferred(method):  # The replica has no children yet.
+@functools.lru_cache(maxsize=None)
+def _rebind_when_replicated(cls):
+    def deferred(method, replica):  # It has no children yet.
         def call(*args, **kwargs):
             return _own(method, replica, _rebind)(*args, **kwargs)
 
         return functools.wraps(method)(call) if callable(method) else method
 
-    replica = type(module)._replicate_for_data_parallel(module)
-    vars(replica).update(_replica_of=module, _replica_copies={})
-    for name in vars(replica).keys() & names:
-        vars(replica)[name] = deferred(vars(replica)[name])
-    return replica
+    def replicate(self):
+        replica = earlier(self)
+        for name in vars(replica).keys() & vars(replica).pop("_rebound", ()):
+            vars(replica).update(_replica_of=self, _replica_copies={})
+            vars(replica)[name] = deferred(vars(self)[name], replica)
+        return replica
+
+    earlier = cls._replicate_for_data_parallel
+    cls._replicate_for_data_parallel = replicate
 
 
 def _own(value, replica, convert):

@@ -1,0 +1,25 @@
+"""The list also holds a function that keeps a plain tensor."""
+
+import torch
+from torch import nn
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.fc = nn.Linear(4, 4)
+        mean = torch.ones(4)
+        self.steps = [self.fc, lambda h: h - mean]
+
+    def forward(self, x):
+        for step in self.steps:
+            x = step(x)
+        return x
+
+
+def build():
+    return Net()
+
+
+def inputs():
+    return (torch.randn(4, 4),)

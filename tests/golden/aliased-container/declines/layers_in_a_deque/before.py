@@ -1,0 +1,26 @@
+"""The helper does not look inside a deque."""
+
+import torch
+from torch import nn
+
+from collections import deque
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.a, self.b = nn.Linear(4, 4), nn.Linear(4, 4)
+        self.steps = deque([self.a, self.b])
+
+    def forward(self, x):
+        for step in self.steps:
+            x = step(x)
+        return x
+
+
+def build():
+    return Net()
+
+
+def inputs():
+    return (torch.randn(4, 4),)

@@ -1,0 +1,27 @@
+"""Binding the method anew would leave the layer behind."""
+
+import torch
+from torch import nn
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.fc = nn.Linear(4, 4)
+        self.steps = [self.project, nn.Linear(4, 4)]
+
+    def forward(self, x):
+        for step in self.steps:
+            x = step(x)
+        return x
+
+    def project(self, x):
+        return self.fc(x)
+
+
+def build():
+    return Net()
+
+
+def inputs():
+    return (torch.randn(4, 4),)

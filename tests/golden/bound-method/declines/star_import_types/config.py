@@ -1,0 +1,2 @@
+hidden = 4
+types = ["PER", "LOC", "ORG"]

@@ -1,0 +1,28 @@
+"""The annotation would no longer hold."""
+
+import torch
+from torch import nn
+
+
+class Net(nn.Module):
+    layers: list
+
+    def __init__(self):
+        super().__init__()
+        self.layers = [nn.Linear(4, 4) for _ in range(2)]
+
+    def forward(self, x):
+        for layer in self.layers:
+            x = layer(x)
+        return x
+
+
+def build():
+    return Net()
+
+
+def inputs():
+    return (torch.randn(4, 4),)
+
+
+ADDS_KEYS = True

@@ -1,0 +1,34 @@
+"""A trace would freeze the input's device."""
+
+import torch
+from torch import nn
+
+
+def _replica_parameters(module):
+    """Like `module.parameters()`, which is empty on a DataParallel replica."""
+    found = module.parameters()
+    if hasattr(module, "_former_parameters"):
+        own = (vars(m).get("_former_parameters", {}) for m in module.modules())
+        found = (p for p in {p: None for ps in own for p in ps.values()})
+    return found
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.fc = nn.Linear(4, 4)
+
+    def forward(self, x):
+        return self.fc(x) + torch.ones(4, device=next(_replica_parameters(self)).device)
+
+
+def export(model, x):
+    return torch.jit.trace(model, x)
+
+
+def build():
+    return Net()
+
+
+def inputs():
+    return (torch.randn(4, 4),)

@@ -1,0 +1,25 @@
+"""A trace would freeze the input's device."""
+
+import torch
+from torch import nn
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.fc = nn.Linear(4, 4)
+
+    def forward(self, x):
+        return self.fc(x) + torch.ones(4, device=next(self.parameters()).device)
+
+
+def export(model, x):
+    return torch.jit.trace(model, x)
+
+
+def build():
+    return Net()
+
+
+def inputs():
+    return (torch.randn(4, 4),)

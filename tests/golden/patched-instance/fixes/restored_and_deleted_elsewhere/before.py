@@ -1,0 +1,29 @@
+"""Other code relies on the instance having a `forward`."""
+
+import torch
+from torch import nn
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.fc = nn.Linear(4, 4)
+
+    def forward(self, x):
+        return self.fc(x)
+
+
+def check(model):
+    del model.forward
+
+
+def build():
+    model = Net()
+    old = model.forward
+    model.forward = torch.tanh
+    model.forward = old
+    return model
+
+
+def inputs():
+    return (torch.randn(4, 4),)

@@ -18,9 +18,9 @@ from typing import Any, TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-MEMORY_MB = 800
+MEMORY_MB = 2000
 """A worker is replaced once it has passed this size and has itself grown by `GROWTH_MB`."""
-GROWTH_MB = 400
+GROWTH_MB = 1000
 _LONGEST_CHUNK = 64
 
 

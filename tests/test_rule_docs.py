@@ -10,7 +10,7 @@ from dpfix.transforms import RULES
 
 PAGE = Path(__file__).parent.parent / "docs" / "rules.md"
 IMPORTS = "import types\nimport torch\nfrom torch import nn\n\n\n"
-HELPERS = re.compile(r"^(def _|class _|@functools).*?\n\n\n", re.MULTILINE | re.DOTALL)
+HELPERS = re.compile(r"^(def|class) _.*?\n\n\n", re.MULTILINE | re.DOTALL)
 
 
 def page():

@@ -50,7 +50,7 @@ from dpfix.analysis.project import syntax
 from dpfix.findings import Fix
 from dpfix.transforms.form import Form, require, where
 from dpfix.transforms.rule import Hazard, Rule
-from dpfix.transforms.shared import callables, loose_layers, per_replica
+from dpfix.transforms.shared import callables, loose_layers, originals, per_replica
 from dpfix.transforms.shared.containers import Container, containers
 from dpfix.transforms.shared.module_list import MODULE_LIST
 
@@ -98,6 +98,7 @@ def _build(facts: Facts, container: Container) -> Fix:
         "it also holds a function that keeps a plain tensor",
     )
     callables.check_can_rebind(facts, attribute, bound)
+    originals.check_layers(facts, container.owned_by(Owner.ITSELF))
     edits = per_replica.decorate(facts, attribute, "_rebind" if bound else "")
     return Fix(f"let each replica read its own `{attribute.name}`", tuple(edits))
 
@@ -114,7 +115,7 @@ def _uses(facts: Facts, container: Container) -> Iterator[Use]:
     # Where a replica only hands the layers on, that code may mean to reach the originals.
     is_run = any(use.how in _RUNS for use in uses)
     for use in uses:
-        per_replica.check_suits_a_copy(facts, use, [layer.value for layer in layers])
+        originals.check_use(facts, use, [layer.value for layer in layers])
         if use.how is How.VISIT:
             yield from facts.visited(use)
         elif not (use.how is How.ESCAPE and is_run):

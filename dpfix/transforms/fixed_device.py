@@ -43,6 +43,7 @@ from typing import NamedTuple
 
 from dpfix.analysis.model import guesses
 from dpfix.analysis.model.facts import Facts
+from dpfix.analysis.model.members import attribute_values
 from dpfix.analysis.model.placement import CURRENT, HOST, UNKNOWN
 from dpfix.analysis.model.vocabulary import Attribute, How, Kind, Place, Use, has, named
 from dpfix.analysis.project import syntax, variables
@@ -131,8 +132,10 @@ def _needs_own_device(facts: Facts, use: Use) -> bool:
 def _stays_behind(facts: Facts, use: Use) -> bool:
     """Whether a tensor meets others that no replica copies: a global's, or a plain object's."""
     for node in facts.companions(use):
-        if Place.FIXED in facts.places(node) and None in facts.attributes_behind(node):
-            return True
+        # `plain-tensor` moves only what the class itself stores.
+        for attribute in facts.attributes_behind(node) if Place.FIXED in facts.places(node) else ():
+            if not attribute or all(value.is_none for value in attribute_values(facts, attribute)):
+                return True
     calls = [call for call in (*use.calls, use.at) if isinstance(call, ast.Call)]
     for node in (n for call in calls for n in (call.func, syntax.receiver_of(call)) if n):
         for value in facts.origins(node):
@@ -172,6 +175,14 @@ def _follow(facts: Facts, fixed: Fixed) -> Fix:
                 f"{where(call)} passes more than a device",
             )
             edits.append(change(facts, call.func, op.Rename("to")))
+    for read in facts.replica_reads(fixed.attribute) if fixed.attribute else ():
+        placed = [
+            use.at for use in facts.follow(read) if use.how is How.PLACE and read not in fixed.reads
+        ]
+        is_lost = any(
+            use.how is How.ESCAPE for each in placed for use in facts.journey(each, is_placed=True)
+        )
+        require(not is_lost, f"what {where(read)} puts there may be needed on the replica too")
     for read in fixed.reads:
         _check_is_a_device(facts, read)
         check_can_follow(facts, read)
@@ -217,6 +228,7 @@ def _choose_on_replicas(facts: Facts, fixed: Fixed) -> Fix:
     )
     require(is_method, "there is no module in reach whose device it could follow")
     assert function and function.receiver and function.owner
+    require(facts.runs_as_replica(read), "it runs in a hook, where `self` is the original")
     per_replica.check_is_replicated(facts, function.owner)
     _check_is_a_device(facts, read)
     choice = op.Unless('"cuda"', f'hasattr({function.receiver.arg}, "_is_replica")')

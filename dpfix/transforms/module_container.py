@@ -100,7 +100,7 @@ def _register_by_name(facts: Facts, container: Container) -> Fix:
     require(is_module or only(layers, Kind.PARAMETER), "it mixes parameters with modules")
     is_dict = only(wholes, Kind.DICT)
     require(is_dict or only(wholes, Kind.LIST, Kind.TUPLE), "it may be no list, tuple or dict")
-    me, prefix = init.receiver.arg, attribute.name.strip("_")
+    me, prefix = init.receiver.arg, attribute.name
     for place in range(_NAMES_CHECKED):
         unused_attribute(facts, attribute.cls, f"{prefix}_{place}")
     check_unbound("enumerate", last)

@@ -38,8 +38,9 @@ from functools import partial
 from typing import NamedTuple
 
 from dpfix.analysis.model.facts import Facts
-from dpfix.analysis.model.vocabulary import Attribute, How, Kind, Search, Use
+from dpfix.analysis.model.vocabulary import Attribute, How, Kind, Place, Search, Use
 from dpfix.analysis.project import syntax, variables
+from dpfix.analysis.project.scopes import scope_of
 from dpfix.editing import operations as op
 from dpfix.findings import Fix
 from dpfix.transforms.form import Form, change, require, where
@@ -91,6 +92,9 @@ def _build(facts: Facts, moved: Moved) -> Fix:
                     use.name != "dtype", f"{where(use.node)} may take its dtype for the model's"
                 )
         registering.check_is_ready(facts, store)
+        require(
+            facts.is_constructor(scope_of(store)), "a fresh model would lack its checkpoint key"
+        )
         edits.append(change(facts, calls[0], op.ConvertFirst(len(calls))))
     registering.check_visits(facts, cls, [Kind.PARAMETER])
     summary = "convert the data before making the parameter"
@@ -103,9 +107,23 @@ def _uses(facts: Facts, moved: Moved) -> Iterator[Use]:
         values = sure.values(access.value) if access.value else ()
         others = [v for v in values if (access.node, v.node) not in converted and not v.is_none]
         if access.is_read:
-            yield from sure.follow(access.node, carry=partial(_keeps_gradients, sure))
-        elif not (access.is_write and all(value.kind is Kind.PARAMETER for value in others)):
+            for use in sure.follow(access.node, carry=partial(_keeps_gradients, sure)):
+                is_lost = use.how is How.MUTATE and facts.runs(use.at)
+                yield use._replace(name="") if is_lost else use
+            yield from (use for use in facts.journey(access.node) if _is_on_host(facts, use))
+        elif not (
+            access.is_write
+            and access.own_class
+            and all(value.kind is Kind.PARAMETER for value in others)
+        ):
             yield Use(access.how or How.ESCAPE, access.node, access.node)
+
+
+def _is_on_host(facts: Facts, use: Use) -> bool:
+    """Once it is registered, it follows the model off the host."""
+    return use.how is How.MIX and any(
+        facts.places(n) == (Place.HOST,) for n in facts.companions(use)
+    )
 
 
 def _keeps_gradients(facts: Facts, use: Use) -> bool:

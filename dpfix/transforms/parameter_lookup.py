@@ -48,8 +48,9 @@ from dpfix.analysis.project.scopes import Function, function_of, self_class
 from dpfix.editing import operations as op
 from dpfix.editing.support import Support
 from dpfix.findings import Fix
-from dpfix.transforms.form import Form, brief, change, require
+from dpfix.transforms.form import Form, brief, change, require, where
 from dpfix.transforms.rule import Hazard, Rule
+from dpfix.transforms.shared import originals
 from dpfix.transforms.shared.following import check_can_follow, tensor_on
 
 _GATHERERS = ("iter", "list", "tuple")
@@ -83,10 +84,8 @@ def check(facts: Facts) -> Iterator[Hazard]:
 
 def _is_hazard(facts: Facts, lookup: Lookup) -> bool:
     call, function = lookup.call, function_of(lookup.call)
-    if not function or _has_fallback(lookup):
+    if not function or _has_fallback(lookup) or originals.knows_replicas(function):
         return False
-    if "_former_parameters" in {*function.index.spelled, *function.index.attributes}:
-        return False  # It knows about replicas.
     if facts.use_at(call).how is How.INDEX or facts.use_at(call).name == "len":
         return False  # A module's would be a generator.
     changes = [use.name for use in facts.follow(call, lookup.path) if use.how is not How.ATTRIBUTE]
@@ -149,7 +148,7 @@ def _check_is_plain(facts: Facts, lookup: Lookup) -> None:
     require(not is_cached, "the result is cached, so replicas may get the original's")
     require(syntax.last_name(lookup.module) != "super", "it goes through `super()`")
     for member in (
-        m for c in classes_of(facts.values(lookup.module)) for m in facts.classes.family(c)
+        m for c in classes_of(facts.origins(lookup.module)) for m in facts.classes.family(c)
     ):
         require(not any(map(member.method, _LOOKUPS)), f"`{member.name}` has its own `parameters`")
 
@@ -162,6 +161,9 @@ def _use_input_device(facts: Facts, lookup: Lookup) -> Fix:
     require(is_own, "it needs more than the module's own device")
     assert isinstance(around, ast.Attribute)
     check_can_follow(facts, around)
+    for use in facts.follow(around):
+        is_about_module = use.how is How.COMPARE or facts.moves_a_module(use.at)
+        require(not is_about_module, f"{where(use.node)} asks where the module is")
     tensor = facts.certain.name_beside(around, WEIGHTS) or tensor_on(facts, around)
     return Fix(f"use the device of `{tensor}`", (change(facts, around.value, op.Replace(tensor)),))
 

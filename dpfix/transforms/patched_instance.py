@@ -58,7 +58,7 @@ from dpfix.editing.support import Support, check_unbound
 from dpfix.findings import Fix
 from dpfix.transforms.form import Form, brief, needed, require, where
 from dpfix.transforms.rule import Hazard, Rule
-from dpfix.transforms.shared import patches
+from dpfix.transforms.shared import originals, patches
 
 
 class Patch(NamedTuple):
@@ -184,9 +184,9 @@ def _is_run_by_forward(facts: Facts, patch: Patch, together: list[Patch]) -> boo
     forwards = [each for each in together if each.name.lstrip("_").startswith("forward")]
     if patch.name == "forward" or (patch in forwards and _binds(patch.value)):
         return True
-    parts = [node for each in together for node in syntax.walk(each.value)] if forwards else []
-    values = [v for n in parts if isinstance(n, ast.Name | ast.Lambda) for v in facts.values(n)]
-    if any(function.attributes(patch.name) for function in functions_of(values)):
+    if forwards and any(
+        f.attributes(patch.name) for each in together for f in _functions(facts, each)
+    ):
         return True
     if classes := classes_of(facts.origins(patch.module)):
         modules = filter(facts.is_module, classes)
@@ -207,19 +207,37 @@ def _check_is_simple(patch: Patch) -> None:
 
 def _rebind(facts: Facts, together: list[Patch]) -> Fix:
     support = Support(facts.names, together[0].site)
-    helper, changes, names = support.helper("_rebind_on_replicas"), [], []
+    helper, changes, names = support.helper("_rebind_on_replicas"), [], list[str]()
     statements = [syntax.statement_of(patch.site) for patch in together]
     for patch in sorted(together, key=lambda patch: syntax.start(patch.site)):
         _check_is_simple(patch)
         if not _is_restored(facts, patch):
             _check_reaches_only(facts, patch)
-        names.append(f'"{patch.name}"')
+        names += [
+            name for name in (patch.name, *_saved_elsewhere(facts, patch)) if name not in names
+        ]
         if edits.following(statement := syntax.statement_of(patch.site)) not in statements:
-            call = f"{helper}({ast.unparse(patch.module)}, {', '.join(names)})"
+            call = f"{helper}({ast.unparse(patch.module)}, {', '.join(map(repr, names))})"
             changes += edits.insert_after(statement, call)
             names = []
     listed = ", ".join(dict.fromkeys(f"`{patch.name}`" for patch in together))
     return Fix(f"bind {listed} anew on each replica", (*support.edits, *changes))
+
+
+def _saved_elsewhere(facts: Facts, patch: Patch) -> Iterator[str]:
+    """The attributes in which the file keeps an old method, and which the replacement reads."""
+    for saved in (
+        t for read in facts.module.attributes(patch.name) for t in syntax.targets_of(read)
+    ):
+        if isinstance(saved, ast.Attribute):
+            yield from (
+                saved.attr for each in _functions(facts, patch) if each.attributes(saved.attr)
+            )
+
+
+def _functions(facts: Facts, patch: Patch) -> list[Function]:
+    parts = [n for n in variables.sources(patch.value) if isinstance(n, ast.Name | ast.Lambda)]
+    return functions_of(value for part in parts for value in facts.values(part))
 
 
 def _check_reaches_only(facts: Facts, patch: Patch) -> None:
@@ -232,6 +250,7 @@ def _check_reaches_only(facts: Facts, patch: Patch) -> None:
             is_ours = _mentions(node, patch.module) or kept in modules or kept.whole in modules
             is_safe = _is_copied(node, kept) if is_ours else _is_a_setting(facts, node, kept)
             require(is_safe, f"the replacement also keeps `{brief(node)}`")
+    originals.check_callables(facts, facts.values(patch.value))
     for node in _globals(facts, patch):
         is_safe = all(_is_a_setting(facts, node, value) for value in facts.values(node))
         require(is_safe, f"the replacement uses the global `{node.id}`")
@@ -258,8 +277,7 @@ def _takes_place(store: ast.Attribute, part: ast.Attribute) -> bool:
 
 def _globals(facts: Facts, patch: Patch) -> Iterator[ast.Name]:
     """The global variables that a replacement reads."""
-    parts = [n for n in variables.sources(patch.value) if isinstance(n, ast.Name | ast.Lambda)]
-    for function in functions_of(value for part in parts for value in facts.values(part)):
+    for function in _functions(facts, patch):
         for node in syntax.walk_body(function.node):
             bindings = [b for b in variables.definitions(node) if isinstance(b, ast.Name)]
             if (

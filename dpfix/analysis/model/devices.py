@@ -152,7 +152,8 @@ def _attribute(q: Questions, node: ast.Attribute) -> list[Place]:
             found += [
                 p if is_own or p is Place.HOST else Place.FIXED for p in places(q, access.value)
             ]
-    return found or ([Place.FIXED] if has(values, Kind.TENSOR) else [])
+    # If the class only ever assigns `None`, it is code elsewhere that puts a tensor there.
+    return found or ([Place.FIXED] if has(values, Kind.TENSOR) or not values else [])
 
 
 def _returned(q: Questions, call: ast.Call) -> Iterable[Place]:

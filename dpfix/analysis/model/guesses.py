@@ -3,7 +3,9 @@
 import re
 
 _SETTINGS = re.compile(r"_?(args|opts?|options|cfg|conf|config|hparams|settings|params)")
-_NUMBER = re.compile(r"(?i)[tnki]|.*(time|step|sigma|level|epoch|alpha|beta|scale|idx|index|len).*")
+_BATCH = re.compile(
+    r"(?i)_?(x|h|im|in)[s\d]?(_.*)?|.*(input|im(a?g)|feat|batch|data|tensor|hidden|logit).*"
+)
 _DEVICE = re.compile(r"(?i)device|(^|_)dev$|gpu")
 _HOST_SIDE = re.compile(r"(?i)offload|out|stor|cpu|host|cache|save")
 _MODEL = re.compile(r"(?i)(model|net|module|layer|block|backbone|coder|^m$|^mod$|^self$)")
@@ -32,9 +34,9 @@ def names_model(name: str) -> bool:
     return bool(_MODEL.search(name))
 
 
-def names_number(name: str) -> bool:
-    """An input that callers often give as a plain number, such as a time step."""
-    return bool(_NUMBER.fullmatch(name))
+def may_be_a_number(name: str) -> bool:
+    """Whether callers might give an input as a plain number, as they do a time step."""
+    return not _BATCH.fullmatch(name)
 
 
 def names_pretrained(name: str) -> bool:

@@ -21,7 +21,9 @@ _NEEDS_DIMENSIONS = ("MatMult", "len", "permute", "transpose", "softmax", "chunk
 def is_only_input(q: Questions, entry: Function, parameter: ast.arg) -> bool:
     """DataParallel splits tensors, so this is taken for one unless something speaks against it."""
     uses = {classify(q, use).how for use in variables.uses(parameter)}
-    is_other = uses & (_SUITS_A_CONTAINER | _SUITS_AN_OBJECT) or guesses.names_number(parameter.arg)
+    is_other = uses & (_SUITS_A_CONTAINER | _SUITS_AN_OBJECT) or guesses.may_be_a_number(
+        parameter.arg
+    )
     return entry.inputs == [parameter] and not is_other
 
 
@@ -33,11 +35,13 @@ def passed_to_entry(q: Questions, entry: Function, parameter: ast.arg) -> Iterat
     for member in [entry.owner, *q.classes.subclasses(entry.owner)]:
         mentions = callers.class_mentions(q, member, Search.PROJECT)
         for made in filter(None, map(syntax.call_of, mentions)):
-            calls += [u.at for u in q.follow(made) if u.how is How.CALL or u.name == entry.name]
+            uses = list(q.follow(made))
+            calls += [use.at for use in uses if use.how is How.CALL or use.name == entry.name]
+            yield from (each for u in uses if u.name == "map" for each in syntax.operands(u.at)[2:])
     for module in search.neighbours(q.names, entry.owner):
         calls += [call for call in module.all_calls() if _may_run(q.guess, call, entry)]
     place = entry.inputs.index(parameter)
-    return filter(None, (syntax.argument(call, place, parameter.arg) for call in calls))
+    yield from filter(None, (syntax.argument(call, place, parameter.arg) for call in calls))
 
 
 def _may_run(q: Questions, call: ast.Call, entry: Function) -> bool:
@@ -60,7 +64,7 @@ def has_dimensions(q: Questions, parameter: ast.arg) -> bool:
         return True
     # The first input of a model is the batch.
     is_first = reach.is_entry(q, function) and function.inputs[0] is parameter
-    is_first = is_first and not guesses.names_number(parameter.arg)
+    is_first = is_first and not guesses.may_be_a_number(parameter.arg)
     return is_first and all(
         ranks.ranks(q.guess, given) != (0,) for given in passed_to_entry(q, function, parameter)
     )

@@ -139,6 +139,7 @@ class Layer(NamedTuple):
 SIGNATURES: dict[str, Signature] = {}
 LAYERS: dict[str, Layer] = {}
 KEYWORDS = {"device": How.PLACE, "out": How.MUTATE, "lengths": How.TO_HOST, "key": How.CALL}
+KEYWORDS |= dict.fromkeys(["dim", "groups", "stride", "padding", "dilation", "eps"], How.NUMBER)
 """Keyword arguments that have one meaning throughout torch and the builtins."""
 
 _T, _F, _B = "torch Tensor", "torch.nn.functional", "builtins"
@@ -216,6 +217,7 @@ _add("torch.fft", "fft ifft rfft irfft fft2 ifft2 fftn", tensors=1)
 _add("einops", "rearrange repeat reduce einsum", Kind.UNKNOWN)
 _add(_T, "max min median where nonzero", Kind.UNKNOWN, rank=Rank.REDUCED)  # A tensor or a tuple.
 _add(_T, "split chunk unbind sort topk", Kind.TUPLE, made=Made.TENSORS, **_LIKE)
+_add(_T, "tensor_split", Kind.TUPLE, made=Made.TENSORS, tensors=1, rest=How.TO_HOST)
 _add("torch", "meshgrid broadcast_tensors", Kind.TUPLE, made=Made.TENSORS)
 _add(
     _F,

@@ -133,9 +133,10 @@ def attribute_values(q: Questions, attribute: Attribute) -> Iterator[Value]:
 def stored_by(q: Questions, access: Access) -> tuple[Value, ...]:
     values = q.values(access.value) if access.value else ()
     is_buffer = access.how is How.REGISTER and syntax.last_name(access.node) == "register_buffer"
-    if is_buffer and not (q.is_certain and all(value.is_none for value in values)):
-        return (Value(Kind.BUFFER, access.node),)
-    return values
+    if not is_buffer:
+        return values
+    empty = [value for value in q.origins(access.value) if value.is_none] if q.is_certain else []
+    return (Value(Kind.BUFFER, access.node), *empty)
 
 
 def annotated(q: Questions, hint: ast.expr, node: ast.AST, path: Path = ()) -> list[Value]:

@@ -23,7 +23,7 @@ from dpfix.analysis.model.vocabulary import (
     only,
 )
 from dpfix.analysis.project import syntax, variables
-from dpfix.analysis.project.scopes import Class, in_init, scope_of
+from dpfix.analysis.project.scopes import Class, in_init, in_same_scope, scope_of
 from dpfix.analysis.solver import query
 
 _WORKS = (How.CALL, How.OPERAND, How.VISIT, How.REGISTER, How.ESCAPE, How.RETURN, How.WRAP)
@@ -206,13 +206,23 @@ def is_sometimes_loose(q: Questions, value: Value) -> bool:
     if value.whole or len(sites) != 1:
         return False
     site, use = sites.popitem()
-    is_sliced = any(isinstance(node, ast.Slice) for node in variables.sources(use.node))
-    tests = {test for test in syntax.conditions(site) if not _is_type_test(test)}
-    extra = tests.difference(syntax.conditions(value.site))
+    is_late = in_same_scope(site, value.site) and syntax.end(site) < syntax.start(value.site)
+    sources = variables.sources(use.node)
+    tests = [test for node in sources if isinstance(node, ast.comprehension) for test in node.ifs]
+    extra = {test for test in [*tests, *syntax.conditions(site)] if not _holds_for_layers(test)}
+    extra.difference_update(syntax.conditions(value.site))
     names = [target for target in syntax.targets_of(value.site) if isinstance(target, ast.Name)]
     added = [u for name in names for u in variables.uses(name) if classify(q, u).how is How.ADD]
     is_skipped = extra and not any(extra <= set(syntax.conditions(node)) for node in added)
-    return bool(is_skipped or is_sliced or _reuses_its_name(site))
+    is_sliced = any(isinstance(node, ast.Slice) for node in sources)
+    return bool(is_late or is_skipped or is_sliced or _reuses_its_name(site))
+
+
+def _holds_for_layers(test: ast.expr) -> bool:
+    if isinstance(test, ast.Compare):
+        return syntax.is_none(test.comparators[0])
+    kind = syntax.argument(test, 1) if syntax.last_name(test) == "isinstance" else None
+    return kind is not None and syntax.last_name(kind) in ("Module", "Parameter")
 
 
 def _reuses_its_name(site: ast.AST) -> bool:
@@ -227,8 +237,3 @@ def _reuses_its_name(site: ast.AST) -> bool:
     return not is_counted and any(
         isinstance(n, ast.For) and n not in loops for n in syntax.loops(site)
     )
-
-
-def _is_type_test(test: ast.expr) -> bool:
-    is_none_test = isinstance(test, ast.Compare) and syntax.is_none(test.comparators[0])
-    return is_none_test or syntax.last_name(test) == "isinstance"

@@ -4,7 +4,7 @@ import ast
 from collections import deque
 from collections.abc import Iterator
 
-from dpfix.analysis.model import callers, instances, library
+from dpfix.analysis.model import callers, guesses, instances, library
 from dpfix.analysis.model.questions import Questions
 from dpfix.analysis.model.vocabulary import How, Search, Use
 from dpfix.analysis.project import syntax
@@ -64,7 +64,10 @@ def _may_be_called(q: Questions, scope: Function) -> bool:
     is_implicit = name in library.MODULE_ATTRIBUTES or name in q.entries or name.endswith("__")
     if is_implicit or scope.is_marked("classmethod"):
         return False
-    return not any(isinstance(c.func, ast.Name) and self_class(c.func) for c in scope.index.calls)
+    runs_itself = any(
+        isinstance(c.func, ast.Name) and self_class(c.func) for c in scope.index.calls
+    )
+    return not runs_itself or guesses.may_be_a_step(name)
 
 
 def _callers(

@@ -7,6 +7,7 @@ from dpfix.analysis.model import callees, holders, library
 from dpfix.analysis.model.library import Made
 from dpfix.analysis.model.questions import Questions
 from dpfix.analysis.model.results import descend
+from dpfix.analysis.model.uses import classify
 from dpfix.analysis.model.vocabulary import (
     Calls,
     How,
@@ -23,7 +24,9 @@ from dpfix.analysis.project import syntax
 from dpfix.analysis.project.scopes import Class
 
 _VISITS = {s.last: s for s in library.SIGNATURES.values() if s.first is How.VISIT}
-_COUNT = ("len", "enumerate", "zip", "next")
+_NUMBER = ("enumerate", "zip", "next", "islice")
+_COUNT = (*_NUMBER, "len")
+_SHARED = (*library.GIVES_DEVICE, "dtype")
 _REGISTRIES = {"_modules": Kind.MODULE, "_parameters": Kind.PARAMETER}
 
 
@@ -31,17 +34,20 @@ def visits(q: Questions, cls: Class, kind: Kind) -> Iterator[tuple[ast.AST, Use]
     """Each visit that would see a class's new parts of some kind, with what it does to them."""
     for name, signature in _VISITS.items():
         if signature.parts is kind:
-            for node in holders.method_uses(q, cls, name, is_direct=name.endswith("children")):
-                if call := syntax.call_of(node):
-                    yield from ((call, use) for use in _uses_of_parts(q, call, signature))
+            nodes = holders.method_uses(q, cls, name, is_direct=name.endswith("children"))
+            for call in filter(None, map(syntax.call_of, nodes)):
+                yield from ((call, use) for use in _uses_of_parts(q, call, signature))
     for name in (name for name, parts in _REGISTRIES.items() if parts is kind):
         for node in holders.method_uses(q, cls, name, is_direct=True):
-            outer = syntax.parent(node)
-            if not isinstance(outer, ast.Subscript | ast.Compare):
+            if not isinstance(outer := syntax.parent(node), ast.Subscript | ast.Compare):
                 yield node, Use(How.ESCAPE, node, outer)
-    for node in holders.method_uses(q, cls, "state_dict") if kind is Kind.PARAMETER else ():
-        if call := syntax.call_of(node):
-            yield from ((call, use) for use in _by_place(q, call, ("zip",)))
+    saves = holders.method_uses(q, cls, "state_dict") if kind is Kind.PARAMETER else ()
+    for call in filter(None, map(syntax.call_of, saves)):
+        # Its tensors share the weights' memory.
+        changes = (
+            u for u in deep_uses(q, call, (Inside.VALUE,)) if u.how in (How.MUTATE, How.INITIALISE)
+        )
+        yield from ((call, use) for use in [*changes, *_by_place(q, call, ("zip", "enumerate"))])
 
 
 def visited(q: Questions, visit: Use) -> Iterator[Use]:
@@ -60,34 +66,35 @@ def _uses_of_parts(q: Questions, call: ast.Call, signature: library.Signature) -
     yield from deep_uses(q, call, signature.path_to_parts)
     if signature.parts is Kind.MODULE:
         yield from _counted(q, call)
-    yield from _by_place(q, call, _COUNT if signature.parts is Kind.MODULE else ())
+    yield from _by_place(q, call, _COUNT if signature.parts is Kind.MODULE else _NUMBER)
+    yield from (use._replace(how=How.ASSUME) for use in _assumptions(q, call, signature))
+
+
+def _assumptions(q: Questions, call: ast.Call, signature: library.Signature) -> Iterator[Use]:
+    """A new child may be a container, a new weight unused, and a new name longer than the old."""
     for use in q.follow(call, signature.path_to_parts):
-        # A new child may be a container, and a new weight that a step does not use has no gradient.
-        is_assumed = signature.last.endswith("children") or (
-            use.name == "grad" and syntax.attribute_on(use.at)
-        )
-        if use.how is How.ATTRIBUTE and is_assumed and not syntax.conditions(use.at):
-            yield use._replace(how=How.ASSUME)
-    if signature.made is Made.NUMBERED:
-        for use in q.follow(
-            call, (Inside.ITEM, 0), carry=lambda use: use.how in (How.METHOD, How.INDEX)
-        ):
-            tables = (
-                q.values(use.at.value)
-                if isinstance(use.at, ast.Subscript) and use.how is How.KEY
-                else ()
-            )
-            if any(getattr(table.node, "keys", None) for table in tables):
-                yield use._replace(how=How.ASSUME)
+        is_bare = use.how is How.ATTRIBUTE and not syntax.conditions(use.at)
+        is_gradient = use.name == "grad" and classify(q, use.at).how not in (How.TRUTH, How.SHOW)
+        if is_bare and (is_gradient or signature.last.endswith("children")):
+            yield use
+    names = q.follow(call, (Inside.ITEM, 0), carry=lambda use: use.how in (How.METHOD, How.INDEX))
+    for use in names if signature.made is Made.NUMBERED else ():
+        tables = q.values(use.at.value) if isinstance(use.at, ast.Subscript) else ()
+        is_looked_up = use.how is How.KEY and any(getattr(t.node, "keys", None) for t in tables)
+        is_unpacked = use.how is How.ITERATE and isinstance(use.at, ast.Tuple | ast.List)
+        if is_looked_up or is_unpacked or use.how is How.NUMBER:
+            yield use
 
 
 def _by_place(q: Questions, parts: ast.AST, counters: tuple[str, ...]) -> Iterator[Use]:
     """Whoever counts the parts, or picks one by its place, would get another answer."""
     for use in q.follow(parts, carry=_is_gathered):
-        is_picked = use.how in (How.INDEX, How.SLICE) and has(
+        is_list = use.how in (How.INDEX, How.SLICE) and has(
             q.guess.origins(use.node), Kind.LIST, Kind.TUPLE
         )
-        if is_picked or use.name in counters:
+        # Any one weight shows where all are.
+        is_example = use.name == "next" and all(each.name in _SHARED for each in q.follow(use.at))
+        if is_list or (use.name in counters and not is_example):
             yield use._replace(how=How.COUNT)
 
 
@@ -136,7 +143,12 @@ def deep_uses(q: Questions, node: ast.AST, path: Path = (), via: Calls = ()) -> 
 
 
 def strict_loads(q: Questions, cls: Class) -> Iterator[ast.Call]:
-    """The calls that load a checkpoint into a model with this class in it, and want every key."""
-    for call in filter(None, map(syntax.call_of, holders.method_uses(q, cls, "load_state_dict"))):
+    """The calls that load a checkpoint of a model with this class in it, and want every key."""
+    found = list(map(syntax.call_of, holders.method_uses(q, cls, "load_state_dict")))
+    for saved in filter(None, map(syntax.call_of, holders.method_uses(q, cls, "state_dict"))):
+        found += [
+            syntax.call_taking(u.node) for u in q.guess.follow(saved) if u.name == "load_state_dict"
+        ]
+    for call in dict.fromkeys(filter(None, found)):
         if q.guess.truths(syntax.argument(call, 1, "strict"), True) != {False}:
             yield call

@@ -6,7 +6,7 @@ from enum import IntEnum, auto
 
 from dpfix.analysis.model import accesses, callees, contents, library, members
 from dpfix.analysis.model.questions import Questions
-from dpfix.analysis.model.vocabulary import CONTAINERS, TENSORS, Attribute, Inside, Kind, Value
+from dpfix.analysis.model.vocabulary import CONTAINERS, Attribute, Inside, Kind, Value, has
 from dpfix.analysis.project import syntax, variables
 from dpfix.analysis.project.scopes import Class
 from dpfix.analysis.solver import query
@@ -31,8 +31,13 @@ def _weights(q: Questions, value: Value) -> Iterator[Weights]:
     if value.kind is Kind.BUFFER:
         truths = q.truths(syntax.argument(value.node, 2, "persistent"), True)
         yield Weights.SAVED if True in truths else Weights.UNSAVED
-    elif value.kind in TENSORS:
-        yield Weights.SAVED if value.kind is Kind.PARAMETER else Weights.UNSAVED
+    elif value.kind is Kind.PARAMETER:
+        yield Weights.SAVED
+    elif value.kind is Kind.TENSOR:  # A conversion that changes nothing gives the parameter itself.
+        source = syntax.receiver_of(value.node) if isinstance(value.node, ast.Call) else None
+        yield (
+            Weights.UNKNOWN if source and has(q.values(source), Kind.PARAMETER) else Weights.UNSAVED
+        )
     elif value.kind in CONTAINERS:
         known = [leaf for leaf, _ in contents.leaves(q, [value]) if leaf.kind is not Kind.UNKNOWN]
         yield from (weights_of(q, leaf) for leaf in known)

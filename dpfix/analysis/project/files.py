@@ -1,6 +1,7 @@
 """A file's text, and its syntax tree, in which a function may be left to be parsed on demand."""
 
 import ast
+import os
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -25,6 +26,7 @@ class File:
     def __init__(self, path: str, text: str, opaque: str = "") -> None:
         """`opaque` is what the file has besides Python that can be read, such as magics."""
         self.path, self.text, self.opaque = path, text, opaque
+        self.folder = os.path.dirname(path)
         self._stubs: dict[int, Span] = {}
 
     def parse(self) -> ast.Module:

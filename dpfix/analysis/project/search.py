@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dpfix.analysis.project import syntax
 from dpfix.analysis.project.names import Names, Referent
 from dpfix.analysis.project.scopes import Module, Scope, name_of
+from dpfix.analysis.solver import query
 
 MOST_FILES = 200
 """A word in more files is sought only in the nearest, and `unseen` says so."""
@@ -15,15 +16,20 @@ MOST_FILES = 200
 _FEW_FILES = 20
 
 
+@query("nearest")
 def nearest(names: Names, word: str, scope: Scope) -> list[Module]:
     """The files that have a word, from a scope's own outwards, but at most `MOST_FILES`."""
     home, modules = scope.module, names.texts.having(word)
     if len(modules) > MOST_FILES:
-        folder, naming = os.path.dirname(home.file.path), set(names.texts.having(scope.name))
-        close = [m for m in modules if m in naming or os.path.dirname(m.file.path) == folder]
-        others = (m for m in modules if f"self.{word}" in m.file.text)
-        modules = [*close, *others] if _is_a_base(scope) else close
+        folder, naming = home.file.folder, set(names.texts.having(scope.name))
+        close = [m for m in modules if m in naming or m.file.folder == folder]
+        modules = [*close, *_with_own(names, word)] if _is_a_base(scope) else close
     return list(dict.fromkeys([home, *modules]))[:MOST_FILES]
+
+
+@query("files")
+def _with_own(names: Names, word: str) -> list[Module]:
+    return [module for module in names.texts.having(word) if f"self.{word}" in module.file.text]
 
 
 def _is_a_base(scope: Scope) -> bool:

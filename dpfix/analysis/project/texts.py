@@ -31,7 +31,7 @@ class Texts:
         self.root, self.is_lazy = root, is_lazy
         self._list_paths, self._read = list_paths, read
         self._modules: dict[str, Module] = {}
-        self._having: dict[str, list[str]] = {}
+        self._having: dict[str, list[Module]] = {}
         self._on_disk = self
         self._replaced: dict[str, Module] = {}
 
@@ -72,19 +72,20 @@ class Texts:
 
     def having(self, word: str) -> list[Module]:
         """The files whose text has a word, in the order of their paths."""
-        paths = self._on_disk._paths_having(word)
-        if self._replaced:
-            again = [path for path, module in self._replaced.items() if _has(module.file, word)]
-            paths = sorted({*paths}.difference(self._replaced).union(again))
-        return [self.module(path) for path in paths]
+        found = self._on_disk._having_on_disk(word)
+        if not self._replaced:
+            return found
+        kept = [module for module in found if module.file.path not in self._replaced]
+        again = [module for module in self._replaced.values() if _has(module.file, word)]
+        return sorted(kept + again, key=lambda module: module.file.path)
 
-    def _paths_having(self, word: str) -> list[str]:
+    def _having_on_disk(self, word: str) -> list[Module]:
         if word not in self._having:
             is_indexed = len(self._having) >= _SCANS_BEFORE_INDEXING or "words" in vars(self)
-            paths = self.paths
-            if is_indexed and word.isascii():
-                paths = self.words.get(word.encode(), [])
-            self._having[word] = [path for path in paths if _has(self.module(path).file, word)]
+            paths = (
+                self.words.get(word.encode(), []) if is_indexed and word.isascii() else self.paths
+            )
+            self._having[word] = [m for m in map(self.module, paths) if _has(m.file, word)]
         return self._having[word]
 
     @cached_property

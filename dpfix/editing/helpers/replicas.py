@@ -1,5 +1,3 @@
-import functools
-import types
 from typing import Any
 
 import torch
@@ -54,12 +52,13 @@ def _rebind_on_replicas(module: Any, *names: str) -> None:
     """Bind these methods of one module anew to each DataParallel replica."""
     if isinstance(module, torch.nn.Module):
         vars(module)["_rebound"] = {*vars(module).get("_rebound", ()), *names}
-        cls: Any = type(module)
-        _rebind_when_replicated(cls)
+        if "_rebinds" not in vars(type(module)):
+            _rebind_when_replicated(type(module))
 
 
-@functools.lru_cache(maxsize=None)
 def _rebind_when_replicated(cls: Any) -> None:
+    import functools
+
     def deferred(method: Any, replica: Any) -> Any:  # It has no children yet.
         def call(*args: Any, **kwargs: Any) -> Any:
             return _own(method, replica, _rebind)(*args, **kwargs)
@@ -74,7 +73,7 @@ def _rebind_when_replicated(cls: Any) -> None:
         return replica
 
     earlier = cls._replicate_for_data_parallel
-    cls._replicate_for_data_parallel = replicate
+    cls._replicate_for_data_parallel, cls._rebinds = replicate, True
 
 
 def _pair(original: Any, replica: Any, copies: Any) -> None:
@@ -102,11 +101,13 @@ def _own(value: Any, replica: Any, convert: Any) -> Any:
         return getattr(value, "_make", type(value))(new)
     mapping = value.copy()
     mapping.update(zip(value, new))
-    return mapping
+    return mapping if type(mapping) is type(value) else type(value)(mapping)
 
 
 def _rebind(value: Any, replica: Any) -> Any:
     """A method, partial or closure that reaches the replica."""
+    import functools
+    import types
 
     def own(part: Any) -> Any:
         return _own(part, replica, _rebind)
@@ -123,7 +124,9 @@ def _rebind(value: Any, replica: Any) -> Any:
         return types.MethodType(own(value.__func__), own(value.__self__))
     if type(value) is functools.partial:
         func, args, kwargs = own((value.func, value.args, value.keywords))
-        return functools.partial(func, *args, **kwargs)
+        bound = functools.partial(func, *args, **kwargs)
+        vars(bound).update(vars(value))
+        return bound
     if not isinstance(value, types.FunctionType):
         return replica if value is replica._replica_of else value
     # A closure may call itself.

@@ -8,7 +8,7 @@ from dpfix.analysis.model.ownership import Owner
 from dpfix.analysis.model.vocabulary import Attribute, Kind, Value
 from dpfix.analysis.project import variables
 from dpfix.transforms.form import brief, require
-from dpfix.transforms.shared import per_replica
+from dpfix.transforms.shared import originals, per_replica
 
 _STAY = (Kind.TENSOR, Kind.BUFFER)
 
@@ -35,6 +35,7 @@ def _needed(facts: Facts, callable_: Value) -> list[tuple[ast.expr, Value]]:
 
 def check_can_rebind(facts: Facts, attribute: Attribute, callables: list[Value]) -> None:
     """A replica has its own copy of the module and of what that registers, and of nothing else."""
+    originals.check_callables(facts, callables)
     for each in callables:
         require(not each.dotted.startswith("Tensor."), f"`{brief(each.node)}` is a tensor's method")
     for node, value in kept_modules(facts, callables):

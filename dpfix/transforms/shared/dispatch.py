@@ -32,6 +32,7 @@ from dpfix.editing import operations as op
 from dpfix.editing.support import check_unbound
 from dpfix.findings import Edit, Fix
 from dpfix.transforms.form import Form, change, needed, require, unused_attribute, where
+from dpfix.transforms.shared import originals
 
 _TORCHSCRIPT_PARSES = (
     *(ast.Expr, ast.Assign, ast.AugAssign, ast.Return, ast.If, ast.For, ast.Pass, ast.Assert),
@@ -73,6 +74,7 @@ def _choices(facts: Facts, stored: Stored) -> tuple[Function, dict[ast.Attribute
     require(is_one, "it is assigned more than once")
     bases = {base for c in facts.classes.family(cls) for base in facts.classes.outside_bases(c)}
     require(bases == {"torch.nn.Module"}, "a base class out of sight may have its own use for it")
+    originals.check_callables(facts, [value for store in found for value in facts.values(store)])
     init = function_of(stores[0])
     assert init
     return init, found
@@ -202,7 +204,11 @@ def _uses(facts: Facts, stored: Stored) -> Iterator[Use]:
         if (node := access.node) in rewritten:
             continue
         is_early = in_same_scope(node, stores[0]) and name == "forward"
-        if access.how or is_early or (access.receiver and _skips_instance(facts, access.receiver)):
+        if syntax.argument(node, 2):  # `getattr` with a default
+            yield Use(How.EXISTS, node, node)
+        elif (
+            access.how or is_early or (access.receiver and _skips_instance(facts, access.receiver))
+        ):
             yield Use(access.how or How.ESCAPE, node, node)
         else:
             yield from facts.certain.follow(node)

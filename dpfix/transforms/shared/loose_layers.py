@@ -25,7 +25,7 @@ from dpfix.analysis.project import syntax
 from dpfix.analysis.project.scopes import file_of, function_of, own_name
 from dpfix.findings import Edit, Fix
 from dpfix.transforms.form import account, brief, require, where
-from dpfix.transforms.shared import per_replica, registering
+from dpfix.transforms.shared import originals, registering
 from dpfix.transforms.shared.containers import Container
 
 _HIDDEN = "they look hidden on purpose, to stay out of training and checkpoints"
@@ -71,6 +71,7 @@ def check(facts: Facts, container: Container, before: ast.AST | None = None) -> 
         for layer in layers:
             _check_is_fresh(facts, layer)
             account(_uses(facts, container, layer), _KEPT, "registering")
+    originals.check_layers(facts, layers)
     kinds = [Kind.MODULE, Kind.BUFFER] if has(layers, Kind.MODULE) else []
     registering.check_visits(facts, cls, [*kinds, Kind.PARAMETER], before)
 
@@ -98,6 +99,14 @@ def _check_is_fresh(facts: Facts, layer: Value) -> None:
         require(
             not _is_shared(facts, value), f"{where(made)} wraps layers that are already registered"
         )
+    for argument in syntax.arguments(made):  # A child of a module out of sight is known by its use.
+        is_child = any(
+            value.whole and value.kind is Kind.UNKNOWN for value in facts.values(argument)
+        )
+        is_run = is_child and any(
+            use.how in (How.CALL, How.REGISTER) for use in facts.follow(argument)
+        )
+        require(not is_run, f"{where(made)} wraps a part of another module")
     is_trained = facts.truths(syntax.argument(made, 1, "requires_grad"), True) == {True}
     require(layer.kind is Kind.MODULE or is_trained, _HIDDEN)
     require(not _is_frozen_inside(facts, layer), _HIDDEN)
@@ -126,7 +135,7 @@ def _uses(facts: Facts, container: Container, layer: Value) -> Iterator[Use]:
     for use in facts.certain.deep_uses(layer.node, layer.path, layer.via):
         is_frozen = use.how is How.SET_MODE or (use.how, use.name) == (How.MUTATE, "requires_grad")
         require(not (is_frozen or guesses.names_pretrained(use.name)), _HIDDEN)
-        per_replica.check_suits_a_copy(facts, use, [layer])
+        originals.check_use(facts, use, [layer])
         is_on_host = use.name == "cpu" or (use.how is How.CALL and _is_fed_on_host(facts, use.at))
         reason = f"{where(use.node)} runs them on the host, which a registered layer would leave"
         require(not is_on_host, reason)

@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from dpfix.analysis.model import library
 from dpfix.analysis.model.facts import Facts
@@ -121,18 +122,26 @@ def _uses(facts: Facts, container: Container) -> Iterator[Use]:
         if access.how and access.node not in stores:
             yield Use(access.how, access.node, access.node)
     for value, site in _plain(facts, container).items():
-        wrapped = {use[:3]: use for use in sure.follow(site, carry=_is_slice)}
+        is_slice, direct = partial(_is_slice, facts), set(sure.follow(site))
+        wrapped = {use[:3]: use for use in sure.follow(site, carry=is_slice)}
         for use in wrapped.values():
-            if not (use.how is How.STORE and use.at in stores):
+            if use.how is How.MUTATE and use not in direct:  # A slice would be a container too.
+                yield use._replace(name="")
+            elif not (use.how is How.STORE and use.at in stores):
                 yield _in_old_torch(facts, use, value)
         # The wrapper takes a copy, so the plain container must be private, and complete by then.
-        for use in sure.follow(value.node, value.path, value.via, _is_slice):
+        for use in sure.follow(value.node, value.path, value.via, is_slice):
             is_private = use[:3] in wrapped or _is_before_handover(use, value)
             require(is_private, f"it shares its container with {where(use.node)}")
 
 
-def _is_slice(use: Use) -> bool:
-    return use.how is How.SLICE
+def _is_slice(facts: Facts, use: Use) -> bool:
+    keys = (
+        facts.origins(use.at.slice)
+        if isinstance(use.at, ast.Subscript) and use.how is How.INDEX
+        else []
+    )
+    return use.how is How.SLICE or any(syntax.last_name(key.node) == "slice" for key in keys)
 
 
 def _is_before_handover(use: Use, value: Value) -> bool:

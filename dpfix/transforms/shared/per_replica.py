@@ -8,20 +8,19 @@ import ast
 from collections.abc import Iterable, Iterator
 
 from dpfix.analysis.model.facts import Facts
+from dpfix.analysis.model.holders import method_uses
 from dpfix.analysis.model.instances import inherits_module, is_evident
 from dpfix.analysis.model.members import attribute_values
-from dpfix.analysis.model.vocabulary import (
-    CONTAINERS,
-    Attribute,
-    How,
-    Kind,
-    Search,
-    Use,
-    Value,
-    has,
-)
+from dpfix.analysis.model.vocabulary import CONTAINERS, Attribute, How, Kind, Search, Use, Value
 from dpfix.analysis.project import syntax, variables
-from dpfix.analysis.project.scopes import Class, file_of, in_init, in_same_scope, own_name, scope_of
+from dpfix.analysis.project.scopes import (
+    Class,
+    function_of,
+    in_init,
+    in_same_scope,
+    own_name,
+    scope_of,
+)
 from dpfix.editing import edits
 from dpfix.editing.support import Support
 from dpfix.findings import Edit
@@ -55,6 +54,12 @@ def check_is_replicated(facts: Facts, cls: Class) -> None:
     require(not is_script, "the class is a `ScriptModule`")
     is_late = any(facts.is_built_on_replicas(cls))
     require(not is_late, f"a `{cls.name}` that is built while the model runs is no replica")
+    for made in filter(None, map(syntax.call_of, facts.class_mentions(cls, Search.PROJECT))):
+        for use in facts.follow(made) if not function_of(made) else ():
+            is_global = isinstance(use.node, ast.Name) and facts.runs(use.at)
+            require(
+                not is_global, f"{where(use.node)} uses a global `{cls.name}`, which is no replica"
+            )
 
 
 def check_is_copied(facts: Facts, values: Iterable[Value]) -> None:
@@ -63,17 +68,6 @@ def check_is_copied(facts: Facts, values: Iterable[Value]) -> None:
         is_made = isinstance(value.node, ast.Call | ast.GeneratorExp) and not value.path
         is_plain = value.kind is not Kind.ITERABLE or syntax.last_name(value.node) == "set"
         require(is_plain or not is_made, f"`{brief(value.node)}` is no list, tuple, set or dict")
-
-
-def check_suits_a_copy(facts: Facts, use: Use, layers: list[Value]) -> None:
-    """A replica's layer is another object than the original's, and has no `Parameter`."""
-    is_lookup = use.how is How.VISIT and use.name.endswith("parameters")
-    # `parameter-lookup` mends the lookups that it knows to be on a replica.
-    is_mended = is_lookup and file_of(use.at) is facts.module.file and facts.is_replica(use.node)
-    is_tested = use.how is How.TYPE_TEST and has(layers, Kind.PARAMETER)
-    is_key = use.how is How.KEY and has(facts.values(use.node), Kind.MODULE, Kind.PARAMETER)
-    is_changed = ((is_lookup and not is_mended) or is_tested or is_key) and facts.runs(use.at)
-    require(not is_changed, f"{where(use.node)} {use.how.value}, and needs the original for that")
 
 
 def containers_in(facts: Facts, values: Iterable[Value]) -> list[Value]:
@@ -100,9 +94,8 @@ def check_stays_registered(facts: Facts, cls: Class, node: ast.AST) -> None:
     for name in dict.fromkeys(filter(None, map(own_name, [*origins, *targets]))):
         for change in _replacements(facts, Attribute(cls, name)):
             if in_same_scope(change, node):
-                is_earlier = syntax.is_before(change, node) or syntax.exclude_each_other(
-                    change, node
-                )
+                is_once = syntax.is_before(change, node) and not syntax.loops(change)
+                is_earlier = is_once or syntax.exclude_each_other(change, node)
             else:
                 is_earlier = in_init(change) and scope_of(change).owner in facts.classes.lineage(
                     cls
@@ -113,6 +106,9 @@ def check_stays_registered(facts: Facts, cls: Class, node: ast.AST) -> None:
 def _replacements(facts: Facts, attribute: Attribute) -> Iterator[ast.AST]:
     if not any(value.is_layer for value in attribute_values(facts, attribute)):
         return
+    for visit in method_uses(facts, attribute.cls, "named_children", is_direct=True):
+        if is_evident(facts, visit.value, attribute.cls):  # Such a loop may swap any child.
+            yield from scope_of(visit).calls_named("setattr")
     for access in facts.accesses(attribute, Search.PROJECT):
         if not (
             access.own_class

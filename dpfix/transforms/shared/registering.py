@@ -78,7 +78,9 @@ def check_visits(
     """
     for kind in kinds:
         visits = facts.certain.visits(cls, kind)
-        uses = (use for visit, use in visits if not (before and _is_earlier(facts, visit, before)))
+        uses = (
+            use for visit, use in visits if not (before and _is_missed(facts, visit, use, before))
+        )
         keeps = _HARMLESS | _TRAINS if kind is Kind.PARAMETER else _HARMLESS
         try:
             account((_judged(facts, use, kind) for use in uses), keeps, "the fix")
@@ -102,6 +104,13 @@ def _may_optimise(facts: Facts, call: ast.AST) -> bool:
     is_stepped = any(use.name in ("step", "zero_grad") for use in facts.follow(call))
     is_known = "torch.optim" in names or syntax.last_name(call) in _SERVE_TRAINING
     return bool(is_known or is_stepped or syntax.keyword(call, "lr"))
+
+
+def _is_missed(facts: Facts, visit: ast.AST, use: Use, point: ast.AST) -> bool:
+    is_earlier = _is_earlier(facts, visit, point)
+    reason = f"{where(use.node)} makes an optimiser before they could be registered"
+    require(not (is_earlier and use.how is How.OPTIMISE), reason)
+    return is_earlier
 
 
 def _is_earlier(facts: Facts, visit: ast.AST, point: ast.AST) -> bool:

@@ -1,7 +1,5 @@
 """One branch stores a layer and the other a lambda."""
 
-import functools
-import types
 import torch
 import torch.nn as nn
 
@@ -66,7 +64,7 @@ def _own(value, replica, convert):
         return getattr(value, "_make", type(value))(new)
     mapping = value.copy()
     mapping.update(zip(value, new))
-    return mapping
+    return mapping if type(mapping) is type(value) else type(value)(mapping)
 
 
 def _pair(original, replica, copies):
@@ -81,6 +79,8 @@ def _pair(original, replica, copies):
 
 def _rebind(value, replica):
     """A method, partial or closure that reaches the replica."""
+    import functools
+    import types
 
     def own(part):
         return _own(part, replica, _rebind)
@@ -97,7 +97,9 @@ def _rebind(value, replica):
         return types.MethodType(own(value.__func__), own(value.__self__))
     if type(value) is functools.partial:
         func, args, kwargs = own((value.func, value.args, value.keywords))
-        return functools.partial(func, *args, **kwargs)
+        bound = functools.partial(func, *args, **kwargs)
+        vars(bound).update(vars(value))
+        return bound
     if not isinstance(value, types.FunctionType):
         return replica if value is replica._replica_of else value
     # A closure may call itself.

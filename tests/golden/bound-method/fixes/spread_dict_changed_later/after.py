@@ -1,7 +1,5 @@
 """Each partial keeps its own copy of a spread dict."""
 
-import functools
-import types
 from functools import partial
 
 import torch
@@ -68,7 +66,7 @@ def _own(value, replica, convert):
         return getattr(value, "_make", type(value))(new)
     mapping = value.copy()
     mapping.update(zip(value, new))
-    return mapping
+    return mapping if type(mapping) is type(value) else type(value)(mapping)
 
 
 def _pair(original, replica, copies):
@@ -83,6 +81,8 @@ def _pair(original, replica, copies):
 
 def _rebind(value, replica):
     """A method, partial or closure that reaches the replica."""
+    import functools
+    import types
 
     def own(part):
         return _own(part, replica, _rebind)
@@ -99,7 +99,9 @@ def _rebind(value, replica):
         return types.MethodType(own(value.__func__), own(value.__self__))
     if type(value) is functools.partial:
         func, args, kwargs = own((value.func, value.args, value.keywords))
-        return functools.partial(func, *args, **kwargs)
+        bound = functools.partial(func, *args, **kwargs)
+        vars(bound).update(vars(value))
+        return bound
     if not isinstance(value, types.FunctionType):
         return replica if value is replica._replica_of else value
     # A closure may call itself.

@@ -66,7 +66,7 @@ def _own(value, replica, convert):
         return getattr(value, "_make", type(value))(new)
     mapping = value.copy()
     mapping.update(zip(value, new))
-    return mapping
+    return mapping if type(mapping) is type(value) else type(value)(mapping)
 
 
 def _pair(original, replica, copies):

@@ -1,7 +1,5 @@
 """Other code relies on the instance having a `forward`."""
 
-import functools
-import types
 import torch
 from torch import nn
 
@@ -23,12 +21,13 @@ def _rebind_on_replicas(module, *names):
     """Bind these methods of one module anew to each DataParallel replica."""
     if isinstance(module, torch.nn.Module):
         vars(module)["_rebound"] = {*vars(module).get("_rebound", ()), *names}
-        cls = type(module)
-        _rebind_when_replicated(cls)
+        if "_rebinds" not in vars(type(module)):
+            _rebind_when_replicated(type(module))
 
 
-@functools.lru_cache(maxsize=None)
 def _rebind_when_replicated(cls):
+    import functools
+
     def deferred(method, replica):  # It has no children yet.
         def call(*args, **kwargs):
             return _own(method, replica, _rebind)(*args, **kwargs)
@@ -43,7 +42,7 @@ def _rebind_when_replicated(cls):
         return replica
 
     earlier = cls._replicate_for_data_parallel
-    cls._replicate_for_data_parallel = replicate
+    cls._replicate_for_data_parallel, cls._rebinds = replicate, True
 
 
 def _own(value, replica, convert):
@@ -61,7 +60,7 @@ def _own(value, replica, convert):
         return getattr(value, "_make", type(value))(new)
     mapping = value.copy()
     mapping.update(zip(value, new))
-    return mapping
+    return mapping if type(mapping) is type(value) else type(value)(mapping)
 
 
 def _pair(original, replica, copies):
@@ -76,6 +75,8 @@ def _pair(original, replica, copies):
 
 def _rebind(value, replica):
     """A method, partial or closure that reaches the replica."""
+    import functools
+    import types
 
     def own(part):
         return _own(part, replica, _rebind)
@@ -92,7 +93,9 @@ def _rebind(value, replica):
         return types.MethodType(own(value.__func__), own(value.__self__))
     if type(value) is functools.partial:
         func, args, kwargs = own((value.func, value.args, value.keywords))
-        return functools.partial(func, *args, **kwargs)
+        bound = functools.partial(func, *args, **kwargs)
+        vars(bound).update(vars(value))
+        return bound
     if not isinstance(value, types.FunctionType):
         return replica if value is replica._replica_of else value
     # A closure may call itself.

@@ -12,7 +12,7 @@ class SatelliteTileNet(nn.Module):
         self.conv = nn.Conv2d(4, 5, 3)
 
     def forward(self, tile):
-        tile = (tile - self.band_centre.to(tile.device)) / self.band_spread.to(tile.device)
+        tile = (tile - (self.band_centre.to(tile.device) if isinstance(tile, torch.Tensor) and tile.is_cuda else self.band_centre)) / (self.band_spread.to(tile.device) if isinstance(tile, torch.Tensor) and tile.is_cuda else self.band_spread)
         return self.conv(tile).mean(dim=(2, 3))
 
 

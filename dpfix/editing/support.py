@@ -102,15 +102,13 @@ class Support:
             for binding in variables.bindings(self._module, name)
             for each in self._names.bound(binding)
         ]
-        if not {*found, *self._names.starred(self._module, name)} <= _spellings(dotted):
+        if not {*found, *self._names.starred(self._module, name)} <= {dotted}:
             raise NameTaken(name)
 
     def _is_imported(self, bindings: list[ast.AST], dotted: str) -> bool:
         """Whether a name is always this import by the time that the site's statement runs."""
         for each in bindings:
-            if not (
-                isinstance(each, ast.alias) and {*self._names.bound(each)} <= _spellings(dotted)
-            ):
+            if not (isinstance(each, ast.alias) and {*self._names.bound(each)} <= {dotted}):
                 return False
         imports = map(syntax.parent, bindings)
         return any(edits.top_level(s) is s and syntax.is_before(s, self._top) for s in imports)
@@ -138,10 +136,6 @@ class Support:
 def _is_import(statement: ast.stmt) -> bool:
     is_future = isinstance(statement, ast.ImportFrom) and statement.module == "__future__"
     return isinstance(statement, ast.Import | ast.ImportFrom) and not is_future
-
-
-def _spellings(dotted: str) -> set[str]:
-    return {dotted, dotted.replace("typing.", "collections.abc.")}
 
 
 def _outline(function: Helper) -> tuple[str | None, list[str]]:

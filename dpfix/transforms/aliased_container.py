@@ -44,6 +44,7 @@ import ast
 from collections.abc import Iterator
 
 from dpfix.analysis.model.facts import Facts
+from dpfix.analysis.model.holders import may_hold
 from dpfix.analysis.model.ownership import Owner
 from dpfix.analysis.model.vocabulary import How, Use
 from dpfix.analysis.project import syntax
@@ -92,6 +93,12 @@ def _build(facts: Facts, container: Container) -> Fix:
         for node in [syntax.value_of(holding.store) or holding.store, *added]:
             per_replica.check_stays_registered(facts, attribute.cls, node)
     others = [other.value for holding in holdings for other in holding.others]
+    originals.check_hides_no_layer(facts, others)
+    norms = [layer for layer in container.owned_by(Owner.ITSELF) if "BatchNorm" in layer.dotted]
+    for module in facts.project.texts.having("convert_sync_batchnorm") if norms else ():
+        for call in module.calls_named("convert_sync_batchnorm"):
+            is_ours = any(may_hold(facts.certain, each, attribute.cls) for each in call.args[:1])
+            require(not is_ours, f"{where(call)} replaces its norms, so no replica has a copy")
     bound = [value for value in others if callables.is_bound(facts, value)]
     require(
         not callables.kept_tensors(facts, bound),

@@ -1,10 +1,11 @@
 """Runs the rules on one file, and gives each hazard the first form that accounts for it."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
 from dpfix.analysis.model.facts import Facts
-from dpfix.analysis.model.questions import Project
+from dpfix.analysis.model.questions import OutOfSteps, Project
 from dpfix.analysis.project import syntax
 from dpfix.analysis.project.scopes import Module
 from dpfix.editing.support import NameTaken
@@ -15,6 +16,9 @@ from dpfix.transforms import RULES
 from dpfix.transforms.form import Decline, require
 from dpfix.transforms.rule import Hazard, Rule
 from dpfix.transforms.suppression import Suppressions
+
+MOST_STEPS = 50_000
+"""What checking one form may take. A search that is cut short rules the form out."""
 
 
 def find(project: Project, module: Module, settings: Settings) -> list[Finding]:
@@ -58,10 +62,15 @@ def _first_fix(facts: Facts, hazard: Hazard) -> Fix:
     """The last form asks least, so its reason is the one to give."""
     reason = hazard.forms if isinstance(hazard.forms, str) else ""
     for form in () if isinstance(hazard.forms, str) else hazard.forms:
+        facts.steps_left = MOST_STEPS
         try:
             return form.plan(facts, hazard.subject)
         except Decline as decline:
             reason = str(decline)
         except NameTaken as name:
             reason = f"the file uses the name `{name}` for something else"
+        except OutOfSteps:
+            reason = "too much code may use it for dpfix to check"
+        finally:
+            facts.steps_left = math.inf
     raise Decline(reason)

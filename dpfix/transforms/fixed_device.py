@@ -43,16 +43,15 @@ from typing import NamedTuple
 
 from dpfix.analysis.model import guesses
 from dpfix.analysis.model.facts import Facts
-from dpfix.analysis.model.members import attribute_values
 from dpfix.analysis.model.placement import CURRENT, HOST, UNKNOWN
-from dpfix.analysis.model.vocabulary import Attribute, How, Kind, Place, Use, has, named
+from dpfix.analysis.model.vocabulary import Attribute, How, Kind, Use, has, named
 from dpfix.analysis.project import syntax, variables
 from dpfix.analysis.project.scopes import function_of, in_same_scope, scope_of
 from dpfix.editing import operations as op
 from dpfix.findings import Edit, Fix
 from dpfix.transforms.form import Form, brief, change, require, where
 from dpfix.transforms.rule import Hazard, Rule
-from dpfix.transforms.shared import per_replica
+from dpfix.transforms.shared import originals, per_replica
 from dpfix.transforms.shared.following import check_can_follow, tensor_on
 
 _EFFECT = "every replica puts its tensors there"
@@ -124,28 +123,9 @@ def _places(facts: Facts, device: ast.expr) -> bool:
 
 
 def _needs_own_device(facts: Facts, use: Use) -> bool:
-    if use.how is How.ESCAPE and not _stays_behind(facts, use):
+    if use.how is How.ESCAPE and not originals.stays_behind(facts, use):
         return any(value.is_member for value in facts.called(use.at))
     return use.how is How.MEET or (use.how is How.RETURN and facts.is_entry(scope_of(use.node)))
-
-
-def _stays_behind(facts: Facts, use: Use) -> bool:
-    """Whether a tensor meets others that no replica copies: a global's, or a plain object's."""
-    for node in facts.companions(use):
-        # `plain-tensor` moves only what the class itself stores.
-        for attribute in facts.attributes_behind(node) if Place.FIXED in facts.places(node) else ():
-            if not attribute or all(value.is_none for value in attribute_values(facts, attribute)):
-                return True
-    calls = [call for call in (*use.calls, use.at) if isinstance(call, ast.Call)]
-    for node in (n for call in calls for n in (call.func, syntax.receiver_of(call)) if n):
-        for value in facts.origins(node):
-            is_global = value.kind is Kind.MODULE and not (value.is_self or value.is_member)
-            if (is_global and not facts.is_replica(node)) or (
-                value.kind is Kind.OBJECT and not value.is_self
-            ):
-                if facts.holds_tensors(value._replace(kind=Kind.MODULE)):
-                    return True
-    return False
 
 
 def _is_spelled_anew(use: Use) -> bool:
@@ -161,8 +141,7 @@ def _placements(facts: Facts, reads: Iterable[ast.AST]) -> list[ast.AST]:
         require(
             not facts.moves_a_module(call), f"{where(call)} moves a module while the model runs"
         )
-        for use in facts.journey(call, is_placed=True):
-            require(not _stays_behind(facts, use), f"{where(use.node)} needs it on that device")
+        originals.check_may_follow(facts, call)
     return calls
 
 
@@ -170,24 +149,25 @@ def _follow(facts: Facts, fixed: Fixed) -> Fix:
     edits: list[Edit] = []
     for call in _placements(facts, fixed.reads):
         if isinstance(call, ast.Call) and syntax.last_name(call) == "cuda":
-            require(
-                len(call.args) == 1 and not call.keywords,
-                f"{where(call)} passes more than a device",
-            )
+            is_plain = len(call.args) == 1 and not call.keywords
+            require(is_plain, f"{where(call)} passes more than a device")
             edits.append(change(facts, call.func, op.Rename("to")))
     for read in facts.replica_reads(fixed.attribute) if fixed.attribute else ():
-        placed = [
-            use.at for use in facts.follow(read) if use.how is How.PLACE and read not in fixed.reads
-        ]
-        is_lost = any(
-            use.how is How.ESCAPE for each in placed for use in facts.journey(each, is_placed=True)
-        )
-        require(not is_lost, f"what {where(read)} puts there may be needed on the replica too")
+        is_settled = read in fixed.reads or not _leaves_sight(facts, read)
+        require(is_settled, f"{where(read)} may need the replica's device too")
     for read in fixed.reads:
         _check_is_a_device(facts, read)
         check_can_follow(facts, read)
         edits.append(change(facts, read, op.Replace(f"{tensor_on(facts, read)}.device")))
     return Fix("follow the replica's own device", tuple(edits))
+
+
+def _leaves_sight(facts: Facts, device: ast.AST) -> bool:
+    uses = list(facts.follow(device))
+    uses += [
+        u for use in uses if use.how is How.PLACE for u in facts.journey(use.at, is_placed=True)
+    ]
+    return any(use.how is How.ESCAPE for use in uses)
 
 
 def _check_is_a_device(facts: Facts, node: ast.expr) -> None:
@@ -228,6 +208,7 @@ def _choose_on_replicas(facts: Facts, fixed: Fixed) -> Fix:
     )
     require(is_method, "there is no module in reach whose device it could follow")
     assert function and function.receiver and function.owner
+    require(not facts.classes.method(function.owner, "__getattr__"), "the class has any attribute")
     require(facts.runs_as_replica(read), "it runs in a hook, where `self` is the original")
     per_replica.check_is_replicated(facts, function.owner)
     _check_is_a_device(facts, read)

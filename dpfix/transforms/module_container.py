@@ -41,8 +41,10 @@ model's parts would change or count them, and when dpfix cannot follow every use
 """
 
 import ast
+import re
 from collections.abc import Iterator
 
+from dpfix.analysis.model.accesses import assigned_names
 from dpfix.analysis.model.facts import Facts
 from dpfix.analysis.model.ownership import Owner
 from dpfix.analysis.model.vocabulary import How, Kind, Use, only
@@ -56,8 +58,6 @@ from dpfix.transforms.rule import Hazard, Rule
 from dpfix.transforms.shared import callables, loose_layers, per_replica, registering
 from dpfix.transforms.shared.containers import Container, containers
 from dpfix.transforms.shared.module_list import MODULE_LIST
-
-_NAMES_CHECKED = 10
 
 
 def check(facts: Facts) -> Iterator[Hazard]:
@@ -101,8 +101,15 @@ def _register_by_name(facts: Facts, container: Container) -> Fix:
     is_dict = only(wholes, Kind.DICT)
     require(is_dict or only(wholes, Kind.LIST, Kind.TUPLE), "it may be no list, tuple or dict")
     me, prefix = init.receiver.arg, attribute.name
-    for place in range(_NAMES_CHECKED):
-        unused_attribute(facts, attribute.cls, f"{prefix}_{place}")
+    taken = [
+        n for c in facts.classes.family(attribute.cls) for n in assigned_names(facts.project, c)
+    ]
+    for name in [
+        f"{prefix}_0",
+        f"{prefix}_1",
+        *filter(re.compile(rf"{prefix}_\d+").fullmatch, taken),
+    ]:
+        unused_attribute(facts, attribute.cls, name)
     check_unbound("enumerate", last)
 
     support, index = Support(facts.names, store), init.unused_name("index")

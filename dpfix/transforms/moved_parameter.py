@@ -45,7 +45,7 @@ from dpfix.editing import operations as op
 from dpfix.findings import Fix
 from dpfix.transforms.form import Form, change, require, where
 from dpfix.transforms.rule import Hazard, Rule
-from dpfix.transforms.shared import registering
+from dpfix.transforms.shared import originals, registering
 from dpfix.transforms.shared.conversions import Conversion, conversions
 
 _OTHER_PRECISIONS = {"double", "half", "bfloat16", "float64", "float16"}
@@ -110,6 +110,8 @@ def _uses(facts: Facts, moved: Moved) -> Iterator[Use]:
             for use in sure.follow(access.node, carry=partial(_keeps_gradients, sure)):
                 is_lost = use.how is How.MUTATE and facts.runs(use.at)
                 yield use._replace(name="") if is_lost else use
+                for each in facts.follow(use.at) if use.name == "device" else ():
+                    originals.check_may_follow(facts, each.at)
             yield from (use for use in facts.journey(access.node) if _is_on_host(facts, use))
         elif not (
             access.is_write

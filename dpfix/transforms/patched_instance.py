@@ -42,6 +42,7 @@ from typing import NamedTuple
 from dpfix.analysis.model import guesses
 from dpfix.analysis.model.facts import Facts
 from dpfix.analysis.model.vocabulary import (
+    CONTAINERS,
     TENSORS,
     Attribute,
     Kind,
@@ -289,9 +290,11 @@ def _globals(facts: Facts, patch: Patch) -> Iterator[ast.Name]:
 
 
 def _is_a_setting(facts: Facts, node: ast.expr, kept: Value) -> bool:
-    given, member = facts.given(kept), syntax.attribute_on(node)
+    given, member = [leaf for leaf, _ in facts.leaves(facts.given(kept))], syntax.attribute_on(node)
     is_opened = member and (syntax.call_of(member) or guesses.names_model(syntax.last_name(node)))
-    may_be_module = has(given, Kind.UNKNOWN) and (is_opened or syntax.call_of(node))
+    may_be_module = has(given, Kind.UNKNOWN) and (
+        is_opened or syntax.call_of(node) or kept.kind in CONTAINERS
+    )
     return not (may_be_module or kept.is_self or has(given, Kind.MODULE, Kind.METHOD, *TENSORS))
 
 
@@ -306,6 +309,8 @@ def _restore_by_deleting(facts: Facts, together: list[Patch]) -> Fix:
     )
     require(found and is_same, f"`{brief(patch.module)}` may be another module by then")
     require(not has(facts.origins(patch.module), Kind.CLASS), "a class may be patched too")
+    swaps = filter(syntax.is_store, scope.index.attributes["__class__"])
+    require(not any(swaps), "the module may have another class by then")
     check_unbound("vars", store)
     removed = [
         n for s in facts.module.scopes_with("forward") for n in patches.removals(s, "forward")

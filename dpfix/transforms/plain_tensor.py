@@ -57,7 +57,7 @@ from dpfix.analysis.model.vocabulary import (
     only,
 )
 from dpfix.analysis.project import syntax, variables
-from dpfix.analysis.project.scopes import in_init, in_same_scope, own_name
+from dpfix.analysis.project.scopes import in_init, in_same_scope, own_name, scope_of
 from dpfix.findings import Edit, Fix
 from dpfix.transforms.form import Form, account, needed, where
 from dpfix.transforms.rule import Hazard, Rule
@@ -194,7 +194,15 @@ def _places(facts: Facts, plain: Plain) -> set[Place]:
 
 
 def _is_on_host(facts: Facts, plain: Plain) -> bool:
-    return _places(facts, plain) == {Place.HOST}
+    """Whether the tensor is made on the host, and no code may put it anywhere else."""
+    if _places(facts, plain) != {Place.HOST} or facts.may_default_to_gpu:
+        return False
+    listings = [
+        a for a in facts.certain.accesses(plain.attribute, Search.PROJECT) if a.how is How.ESCAPE
+    ]
+    return not any(
+        each.receiver and scope_of(each.node).calls_named("setattr") for each in listings
+    )
 
 
 def _move_where_used(facts: Facts, plain: Plain) -> Fix:

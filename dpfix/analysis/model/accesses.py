@@ -46,6 +46,7 @@ def accesses(q: Questions, attribute: Attribute, how_far: Search) -> Iterator[Ac
         return
     for module in [cls.module] if how_far is Search.NEAR else search.nearest(q.names, name, cls):
         for access in _named_in(q.project, module, name):
+            q.take_step()
             if access.own_class not in near and _is_about(q, access, attribute):
                 yield access
     if is_thorough:

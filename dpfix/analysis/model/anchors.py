@@ -16,6 +16,7 @@ from dpfix.analysis.model.vocabulary import (
     CONTAINERS,
     TENSORS,
     Device,
+    How,
     Kind,
     Place,
     Value,
@@ -181,13 +182,18 @@ def _arriving(q: Questions, parameter: ast.arg) -> Device:
         return _MAY_BE_NO_TENSOR
     own = [use for use in variables.uses(parameter) if variables.definitions(use) == [parameter]]
     direct = [use for use in own if scope_of(use) is function and is_inevitable(use)]
+    for use in (classify(q, each) for each in own):
+        is_keyed = isinstance(use.at, ast.Subscript) and syntax.string_of(use.at.slice)
+        if is_keyed or (use.how, use.name) == (How.MUTATE, "data"):  # `x.data = x.data.cuda()`
+            return _MAY_BE_NO_TENSOR
     if any(goes_to_weights(q, use) for use in direct):
         return WEIGHTS
     is_shown = any(requires_tensor(q, use) for use in direct)
     if not (is_shown or _is_passed_tensors(q, function, parameter)):
         return _MAY_BE_NO_TENSOR
+    is_filled = function.inputs[0] is parameter  # Any other input may be empty.
     for given in (call.args[0] for call in function.index.calls if call.args):
-        if _source(q, given) is parameter and is_inevitable(given, is_loop_run=True):
+        if _source(q, given) is parameter and is_inevitable(given, is_loop_run=is_filled):
             if goes_to_weights(q, given):
                 return WEIGHTS
     return Device(Place.REPLICA, parameter)
@@ -238,6 +244,8 @@ def requires_tensor(q: Questions, node: ast.expr) -> bool:
     if call.last in library.TAKES_A_LIST or is_listed:
         return is_listed and call.last in library.TAKES_A_LIST and call.is_first(outer)
     given = call.operands
+    if call.index and given[call.index :][:1] == [node]:
+        return True
     if call.name == "torch.einsum":
         return node in given[1:] and len(given) > 2
     if call.owner == "Tensor" and call.last not in library.ONLY_ON_TENSORS:
@@ -249,6 +257,8 @@ def _is_passed_tensors(q: Questions, function: Function, parameter: ast.arg) -> 
     if not reach.is_entry(q, function):
         return all(_is_sure(q, each) for each in callers.arguments(q, parameter))
     is_declared = parameter.annotation and q.names.dotted(parameter.annotation) == "torch.Tensor"
+    # A number often stands in for what is declared a tensor.
+    is_declared = is_declared and inputs.has_dimensions(q, parameter)
     if function.default(parameter) or not (
         is_declared or inputs.is_only_input(q, function, parameter)
     ):
@@ -289,7 +299,8 @@ def name_beside(
             if all(scope_of(each) is function and device_of(q, each) == device for each in found):
                 return name
     for node in filter(own_name, parts):
-        is_always_read = not syntax.conditions(node) and not function.index.returns[1:]
+        is_always_read = syntax.branches(node).items() <= syntax.branches(site).items()
+        is_always_read = is_always_read and is_variable(q, node) and not function.index.returns[1:]
         if scope_of(node) is function and is_always_read and device_of(q, node) == device:
             return ast.unparse(node)
     return None
@@ -297,11 +308,20 @@ def name_beside(
 
 def simple_part(q: Questions, operand: ast.expr) -> str | None:
     """A name in an operand that gives a tensor on its device, and costs nothing to read again."""
-    if not (isinstance(operand, ast.Name) or own_name(operand)):
+    if not is_variable(q, operand):
         return name_beside(q, operand, device_of(q, operand), [operand])
     before = variables.definitions(operand) if syntax.is_store(operand) else []
     is_sure = all(is_tensor(q, node) for node in before or [operand]) or requires_tensor(q, operand)
     return ast.unparse(operand) if is_sure and not may_be_scalar(q, operand) else None
+
+
+def is_variable(q: Questions, node: ast.AST) -> bool:
+    """Whether reading an expression again costs nothing and gives the same, unlike a property."""
+    cls = scope_of(node).owner if own_name(node) else None
+    is_stored = cls and not any(
+        c.method(syntax.last_name(node)) for c in q.classes.near_family(cls)
+    )
+    return isinstance(node, ast.Name) or bool(is_stored)
 
 
 def may_be_scalar(q: Questions, operand: ast.expr) -> bool:

@@ -93,7 +93,7 @@ def _arriving(q: Questions, parameter: ast.arg) -> list[Place]:
     passed = callers.arguments(q, parameter)
     if found := _any_of(q, [each for each in passed if each and reach.runs(q, each)]):
         return found
-    if None not in passed and not reach.runs(q, parameter):
+    if None not in passed and not function.is_method and not reach.runs(q, parameter):
         return _any_of(q, filter(None, passed))
     # Where the callers are out of sight, as behind a partial, the first argument is the input.
     is_first = None in passed and function.inputs[:1] == [parameter] and not in_init(parameter)

@@ -166,12 +166,16 @@ class Facts(Questions):
     @cached_property
     def is_traced(self) -> bool:
         """Whether the project traces a model, which freezes the device of any move."""
-        return self.is_traced_symbolically or any(search.calls_of(self.names, *library.TRACERS))
+        return any(search.calls_of(self.names, *library.TRACERS))
 
     @cached_property
-    def is_traced_symbolically(self) -> bool:
-        """Such a trace cannot even test a tensor."""
-        return any(search.calls_of(self.names, library.SYMBOLIC_TRACER))
+    def may_default_to_gpu(self) -> bool:
+        """Whether the project may have torch make its tensors elsewhere than on the host."""
+        named = map(
+            syntax.call_of, search.references(self.names, "torch.device", "device", also="with")
+        )
+        is_context = (call and syntax.field_of(call) == "context_expr" for call in named)
+        return any(search.calls_of(self.names, *library.SET_DEFAULT_DEVICE)) or any(is_context)
 
     def is_built_on_replicas(self, cls: Class) -> list[bool]:
         """For each place that makes an instance, whether a replica's code does."""

@@ -72,6 +72,7 @@ def follow(
     seen: set[_Point | Use] = set(pending)
     contexts = {(path, calls)}
     for point in pending:
+        q.take_step()
         for step in _steps(q, point):
             if isinstance(step, _Point) and step[1:] not in contexts:
                 if len(step.path) > DEEPEST_PATH or len(contexts) == _MOST_CONTEXTS:

@@ -57,17 +57,18 @@ def _may_run(q: Questions, call: ast.Call, entry: Function) -> bool:
 
 def has_dimensions(q: Questions, parameter: ast.arg) -> bool:
     """Whether a tensor is no scalar, which could be on the host while the rest is on a GPU."""
-    function = function_of(parameter)
-    assert function
     uses = [use for use in variables.uses(parameter) if variables.definitions(use) == [parameter]]
-    if any(needs_dimensions(q, use) and is_inevitable(use) for use in uses):
-        return True
-    # The first input of a model is the batch.
-    is_first = reach.is_entry(q, function) and function.inputs[0] is parameter
-    is_first = is_first and not guesses.may_be_a_number(parameter.arg)
-    return is_first and all(
-        ranks.ranks(q.guess, given) != (0,) for given in passed_to_entry(q, function, parameter)
-    )
+    is_shown = any(needs_dimensions(q, use) and is_inevitable(use) for use in uses)
+    return is_shown or is_batch(q, parameter)
+
+
+def is_batch(q: Questions, parameter: ast.arg) -> bool:
+    """A model's first input, unless something speaks against it."""
+    function = function_of(parameter)
+    if not (function and reach.is_entry(q, function) and function.inputs[0] is parameter):
+        return False
+    is_scalar = (ranks.ranks(q.guess, n) == (0,) for n in passed_to_entry(q, function, parameter))
+    return not guesses.may_be_a_number(parameter.arg) and not any(is_scalar)
 
 
 def needs_dimensions(q: Questions, node: ast.AST) -> bool:

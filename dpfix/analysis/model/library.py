@@ -71,6 +71,10 @@ class Signature:
     """How many leading arguments must be tensors, and all on one device."""
     lands: Lands = Lands.BESIDE
     rank: Rank = Rank.OTHER
+    index: int = 0
+    """The position of an index that must be a tensor too, if it has one."""
+    in_place: int = 0
+    """The position of its `inplace` argument, if it has one."""
     parts: Kind | None = None
     """For a visit of a module, what it yields."""
 
@@ -108,7 +112,8 @@ class Call(Signature):
         if self.operands and not self.is_first(node):
             return self.rest
         if self.first in (How.OPERAND, How.MOVE):
-            if syntax.keyword(self.node, "inplace"):
+            flags = self.node.args[self.in_place :] if self.in_place else []
+            if flags or syntax.keyword(self.node, "inplace"):
                 return How.MUTATE
             if self.name.startswith(("torch.", "Tensor.")):
                 return How.MOVE if self.is_move else How.OPERAND
@@ -175,12 +180,13 @@ _add(
 )
 _add(
     "torch",
-    """tensor from_numpy eye randint Tensor FloatTensor DoubleTensor HalfTensor LongTensor IntTensor
+    """from_numpy eye randint Tensor FloatTensor DoubleTensor HalfTensor LongTensor IntTensor
     ByteTensor BoolTensor sparse_coo_tensor tril_indices triu_indices""",
     lands=Lands.HOST,
     **_SIZES,
 )
 _add("torch.cuda", "FloatTensor DoubleTensor LongTensor ByteTensor", lands=Lands.MOVED, **_SIZES)
+_add("torch", "tensor", made=Made.COPY, lands=Lands.HOST)  # A tensor keeps its device.
 _add("torch", "as_tensor", made=Made.VIEW, rank=Rank.SAME)
 _add("torch.autograd", "Variable", made=Made.VIEW, tensors=1, rank=Rank.SAME)
 _add("torch.nn", "Parameter", Kind.PARAMETER, first=How.WRAP, rank=Rank.SAME)
@@ -206,7 +212,8 @@ _add(
     tensors=1,
     rank=Rank.REDUCED,
 )
-_add(_T, "matmul mm bmm mv dot outer cross kron gather index_select masked_select", tensors=2)
+_add(_T, "matmul mm bmm mv dot outer cross kron masked_select", tensors=2)
+_add(_T, "gather index_select", tensors=1, index=2)
 _add(_T, "addmm baddbmm addcmul addcdiv", tensors=3)
 _add(_T, "diag inverse scatter scatter_add index_add repeat_interleave", tensors=1)
 _add("torch", "cat stack hstack vstack", tensors=1)
@@ -219,12 +226,10 @@ _add(_T, "max min median where nonzero", Kind.UNKNOWN, rank=Rank.REDUCED)  # A t
 _add(_T, "split chunk unbind sort topk", Kind.TUPLE, made=Made.TENSORS, **_LIKE)
 _add(_T, "tensor_split", Kind.TUPLE, made=Made.TENSORS, tensors=1, rest=How.TO_HOST)
 _add("torch", "meshgrid broadcast_tensors", Kind.TUPLE, made=Made.TENSORS)
-_add(
-    _F,
-    "relu leaky_relu elu gelu silu softplus sigmoid tanh softmax log_softmax dropout normalize",
-    tensors=1,
-    rank=Rank.SAME,
-)
+_add(_F, "gelu softplus sigmoid tanh softmax log_softmax normalize", tensors=1, rank=Rank.SAME)
+_add(_F, "relu silu", tensors=1, rank=Rank.SAME, in_place=1)
+_add(_F, "leaky_relu elu", tensors=1, rank=Rank.SAME, in_place=2)
+_add(_F, "dropout", made=Made.VIEW, tensors=1, rank=Rank.SAME, in_place=3)
 _add(
     _F,
     """pad interpolate one_hot unfold fold avg_pool1d avg_pool2d adaptive_avg_pool2d pixel_shuffle
@@ -370,8 +375,8 @@ _add("torch.utils.checkpoint", "checkpoint", Kind.UNKNOWN, first=How.CALL, rest=
 WEIGHTS = frozenset(["weight", "bias"])
 NOT_WEIGHTS = ("grad", "requires_grad", "training", "__class__")
 """Attributes of a module or parameter that lead to none of its weights."""
-TRACERS = ("torch.jit.trace", "torch.jit.trace_module")
-SYMBOLIC_TRACER = "torch.fx.symbolic_trace"
+TRACERS = ("torch.jit.trace", "torch.jit.trace_module", "torch.fx.symbolic_trace")
+SET_DEFAULT_DEVICE = ("torch.set_default_tensor_type", "torch.set_default_device")
 MODULE_ATTRIBUTES = _words(
     """T_destination add_module apply bfloat16 buffers call_super_init children compile cpu cuda
     double dump_patches eval extra_repr float forward get_buffer get_extra_state get_parameter
@@ -420,6 +425,7 @@ _add("functools", "partial", Kind.FUNCTION, first=How.WRAP, rest=How.WRAP)
 _add("types", "MethodType", Kind.FUNCTION, first=How.WRAP, rest=How.WRAP)
 _add("weakref", "ref proxy", Kind.OBJECT, first=How.WRAP)
 _add("types", "SimpleNamespace", Kind.OBJECT, first=How.ESCAPE, rest=How.ESCAPE)
+_add("importlib", "import_module", Kind.OBJECT, first=How.KEY, rest=How.KEY)
 _add("argparse", "Namespace", Kind.OBJECT, first=How.ESCAPE, rest=How.ESCAPE)
 _add("argparse", "ArgumentParser", Kind.CONSTANT, first=How.SHOW, rest=How.SHOW)
 _CHANGES: _Fields = {"first": How.MUTATE, "rest": How.ADD}

@@ -207,7 +207,7 @@ def is_sometimes_loose(q: Questions, value: Value) -> bool:
         return False
     site, use = sites.popitem()
     is_late = in_same_scope(site, value.site) and syntax.end(site) < syntax.start(value.site)
-    sources = variables.sources(use.node)
+    sources = set(variables.sources(use.node)).difference(variables.sources(value.site))
     tests = [test for node in sources if isinstance(node, ast.comprehension) for test in node.ifs]
     extra = {test for test in [*tests, *syntax.conditions(site)] if not _holds_for_layers(test)}
     extra.difference_update(syntax.conditions(value.site))

@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from dpfix.analysis.model import guesses, members, spelling, visits
+from dpfix.analysis.model import guesses, holders, members, spelling, visits
 from dpfix.analysis.model.accesses import assigned_names
 from dpfix.analysis.model.questions import Questions
 from dpfix.analysis.model.vocabulary import TENSORS, Attribute, How, Kind, Value, has
@@ -93,6 +93,10 @@ def _single_moves(q: Questions, cls: Class) -> Iterator[object]:
                 uses = (use for read in guess.reads(attribute) for use in q.follow(read))
                 yield from (use.at for use in uses if use.name in _PUTS_APART)
     yield from (use.at for _, use in visits.visits(q, cls, Kind.MODULE) if use.name in _PUTS_APART)
+    yield from filter(None, (member.method("_apply") for member in q.classes.lineage(cls)))
+    for node in holders.method_uses(q, cls, "_modules", is_direct=True):
+        if syntax.is_store(syntax.parent(node)):
+            yield node
 
 
 def layer_devices(q: Questions, scope: Scope) -> set[str]:

@@ -8,6 +8,7 @@ this class, and `Facts` binds them together.
 from __future__ import annotations
 
 import ast
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 
@@ -35,6 +36,10 @@ Carry = Callable[[Use], object]
 """Whether the result of a use carries the value on, as a tensor's view does."""
 
 
+class OutOfSteps(Exception):
+    """Following values has taken more steps than were allowed."""
+
+
 class Project(Remembering):
     """What does not depend on the file that is being examined, and is kept for a whole run."""
 
@@ -56,6 +61,13 @@ class Questions(Remembering, ABC):
         self.guess: Questions = self
         """The same questions, where a guess will do."""
         self.search = Search.PROJECT if is_certain else Search.NEAR
+        self.steps_left = math.inf
+
+    def take_step(self) -> None:
+        """Counts only what is done afresh for each file, so the order of files does not matter."""
+        self.guess.steps_left -= 1
+        if self.guess.steps_left < 0:
+            raise OutOfSteps
 
     @abstractmethod
     def values(self, node: ast.AST, /) -> tuple[Value, ...]: ...

@@ -70,6 +70,7 @@ def _may_be_called(q: Questions, scope: Function) -> bool:
     return not runs_itself or guesses.may_be_a_step(name)
 
 
+@query("callers")
 def _callers(
     q: Questions, function: Function, how_far: Search, as_replica: bool
 ) -> Iterator[Scope | None]:

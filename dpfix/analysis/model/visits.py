@@ -20,8 +20,8 @@ from dpfix.analysis.model.vocabulary import (
     has,
     only,
 )
-from dpfix.analysis.project import syntax
-from dpfix.analysis.project.scopes import Class
+from dpfix.analysis.project import syntax, variables
+from dpfix.analysis.project.scopes import Class, own_name
 
 _VISITS = {s.last: s for s in library.SIGNATURES.values() if s.first is How.VISIT}
 _NUMBER = ("enumerate", "zip", "next", "islice")
@@ -34,20 +34,34 @@ def visits(q: Questions, cls: Class, kind: Kind) -> Iterator[tuple[ast.AST, Use]
     """Each visit that would see a class's new parts of some kind, with what it does to them."""
     for name, signature in _VISITS.items():
         if signature.parts is kind:
-            nodes = holders.method_uses(q, cls, name, is_direct=name.endswith("children"))
-            for call in filter(None, map(syntax.call_of, nodes)):
-                yield from ((call, use) for use in _uses_of_parts(q, call, signature))
+            for node in holders.method_uses(q, cls, name, is_direct=name.endswith("children")):
+                for call in _calls_of(q, node):
+                    yield from ((call, use) for use in _uses_of_parts(q, call, signature))
     for name in (name for name, parts in _REGISTRIES.items() if parts is kind):
         for node in holders.method_uses(q, cls, name, is_direct=True):
             if not isinstance(outer := syntax.parent(node), ast.Subscript | ast.Compare):
                 yield node, Use(How.ESCAPE, node, outer)
-    saves = holders.method_uses(q, cls, "state_dict") if kind is Kind.PARAMETER else ()
-    for call in filter(None, map(syntax.call_of, saves)):
-        # Its tensors share the weights' memory.
-        changes = (
-            u for u in deep_uses(q, call, (Inside.VALUE,)) if u.how in (How.MUTATE, How.INITIALISE)
-        )
-        yield from ((call, use) for use in [*changes, *_by_place(q, call, ("zip", "enumerate"))])
+    for node in holders.method_uses(q, cls, "state_dict") if kind is Kind.PARAMETER else ():
+        yield from ((call, use) for call in _calls_of(q, node) for use in _uses_of_state(q, call))
+
+
+def _calls_of(q: Questions, method: ast.Attribute) -> list[ast.Call]:
+    calls = (use.at for use in q.guess.follow(method) if use.how is How.CALL)
+    return [call for call in calls if isinstance(call, ast.Call)]
+
+
+def _uses_of_state(q: Questions, call: ast.Call) -> Iterator[Use]:
+    """Its tensors share the weights' memory, and it may be changed and loaded back."""
+    yield from (
+        u for u in deep_uses(q, call, (Inside.VALUE,)) if u.how in (How.MUTATE, How.INITIALISE)
+    )
+    yield from _by_place(q, call, ("zip", "enumerate"))
+    uses = list(q.follow(call, carry=_is_gathered))
+    loops = [use.at for use in uses if isinstance(use.at, ast.For | ast.comprehension)]
+    if any(use.name == "load_state_dict" for use in uses):
+        yield from (u for u in uses if u.name == "setitem" and syntax.loops(u.at) & {*loops})
+    for loop in loops:
+        yield from _assumed_of_names(q, syntax.elements(loop.target)[0], ())
 
 
 def visited(q: Questions, visit: Use) -> Iterator[Use]:
@@ -67,23 +81,38 @@ def _uses_of_parts(q: Questions, call: ast.Call, signature: library.Signature) -
     if signature.parts is Kind.MODULE:
         yield from _counted(q, call)
     yield from _by_place(q, call, _COUNT if signature.parts is Kind.MODULE else _NUMBER)
-    yield from (use._replace(how=How.ASSUME) for use in _assumptions(q, call, signature))
+    yield from _assumed_of_parts(q, call, signature)
+    if signature.made is Made.NUMBERED:
+        yield from _assumed_of_names(q, call, (Inside.ITEM, 0))
 
 
-def _assumptions(q: Questions, call: ast.Call, signature: library.Signature) -> Iterator[Use]:
-    """A new child may be a container, a new weight unused, and a new name longer than the old."""
+def _assumed_of_parts(q: Questions, call: ast.Call, signature: library.Signature) -> Iterator[Use]:
+    """A new child may be a container, and a new weight may have no gradient."""
     for use in q.follow(call, signature.path_to_parts):
-        is_bare = use.how is How.ATTRIBUTE and not syntax.conditions(use.at)
-        is_gradient = use.name == "grad" and classify(q, use.at).how not in (How.TRUTH, How.SHOW)
-        if is_bare and (is_gradient or signature.last.endswith("children")):
-            yield use
-    names = q.follow(call, (Inside.ITEM, 0), carry=lambda use: use.how in (How.METHOD, How.INDEX))
-    for use in names if signature.made is Made.NUMBERED else ():
+        if use.how is How.ATTRIBUTE:
+            is_gradient = use.name == "grad" and classify(q, use.at).how not in (
+                How.TRUTH,
+                How.SHOW,
+            )
+            tests = [t for t in syntax.conditions(use.at, "body") if not isinstance(t, ast.UnaryOp)]
+            names = {syntax.last_name(node) for test in tests for node in syntax.walk(test)}
+            is_tested = names & {"isinstance", "hasattr", "type", "grad"}
+            if (is_gradient or signature.last.endswith("children")) and not is_tested:
+                yield use._replace(how=How.ASSUME)
+
+
+def _assumed_of_names(q: Questions, names: ast.AST, path: Path) -> Iterator[Use]:
+    """A new name is in no table, and may have more parts than the old."""
+    for use in q.follow(
+        names,
+        path,
+        carry=lambda use: use.how is How.INDEX or syntax.receiver_of(use.at) is use.node,
+    ):
         tables = q.values(use.at.value) if isinstance(use.at, ast.Subscript) else ()
         is_looked_up = use.how is How.KEY and any(getattr(t.node, "keys", None) for t in tables)
         is_unpacked = use.how is How.ITERATE and isinstance(use.at, ast.Tuple | ast.List)
         if is_looked_up or is_unpacked or use.how is How.NUMBER:
-            yield use
+            yield use._replace(how=How.ASSUME)
 
 
 def _by_place(q: Questions, parts: ast.AST, counters: tuple[str, ...]) -> Iterator[Use]:
@@ -108,13 +137,18 @@ def _counted(q: Questions, parts: ast.AST) -> Iterator[Use]:
             if names.isdisjoint(name.id for name in kept):
                 yield use._replace(how=How.COUNT)
             yield from _by_place(q, whole, _COUNT)
-        elif isinstance(use.at, ast.Tuple | ast.List) or any(map(_counts, syntax.walk(use.at))):
+        elif isinstance(use.at, ast.Tuple | ast.List) or any(
+            _counts(n, use.at) for n in syntax.walk(use.at)
+        ):
             yield use._replace(how=How.COUNT)
 
 
-def _counts(node: ast.AST) -> bool:
-    is_tally = isinstance(node, ast.AugAssign) and not isinstance(node.target, ast.Subscript)
-    return is_tally or isinstance(node, ast.Break | ast.Return)
+def _counts(node: ast.AST, loop: ast.AST) -> bool:
+    """Whether something in a loop leaves a result that depends on the rounds."""
+    if isinstance(node, ast.Name) and syntax.is_store(node):
+        return not all(syntax.is_inside(use, loop) for use in variables.uses(node))
+    is_kept = syntax.is_store(node) and own_name(node)
+    return bool(is_kept) or isinstance(node, ast.Break | ast.Return)
 
 
 def _is_gathered(use: Use) -> bool:
@@ -135,7 +169,7 @@ def deep_uses(q: Questions, node: ast.AST, path: Path = (), via: Calls = ()) -> 
     for start in starts:
         for use in q.follow(*start, gives_a_part):
             yield use._replace(how=How.ATTRIBUTE) if use.how in (How.INDEX, How.SLICE) else use
-            if use.how is How.METHOD:
+            if use.how in (How.METHOD, How.ATTRIBUTE, How.INSPECT):  # It may be a property.
                 own = (q.classes.method(cls, use.name) for cls in classes)
                 for method in functions_of(q.guess.called(use.at)) or filter(None, own):
                     if method.receiver and (method.receiver, (), ()) not in starts:

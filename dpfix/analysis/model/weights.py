@@ -40,7 +40,8 @@ def _weights(q: Questions, value: Value) -> Iterator[Weights]:
         )
     elif value.kind in CONTAINERS:
         known = [leaf for leaf, _ in contents.leaves(q, [value]) if leaf.kind is not Kind.UNKNOWN]
-        yield from (weights_of(q, leaf) for leaf in known)
+        # What a plain container holds is saved only once that is mended too.
+        yield from (min(weights_of(q, leaf), Weights.UNKNOWN) for leaf in known)
     elif value.kind is Kind.UNKNOWN:
         yield Weights.UNKNOWN
     elif value.kind is Kind.MODULE and isinstance(value.ref, Class):
@@ -88,15 +89,11 @@ def _of_class(q: Questions, cls: Class, call: ast.AST) -> Iterator[Weights]:
 
 def _is_switched_off(q: Questions, value: Value, call: ast.AST) -> bool:
     """Whether a constructor makes something only `if flag`, and this call passes a false one."""
-    flags = [
-        flag
-        for test in syntax.conditions(value.site, "body")
-        for flag in variables.definitions(test)
-    ]
+    flags = [variables.definitions(test) for test in syntax.conditions(value.site, "body")]
     if not (flags and isinstance(call, ast.Call) and not syntax.is_spread(call)):
         return False
     bound = [callee.bind(call) for callee in callees.callees(q, call) if callee]
-    return any(q.truths(each[f], True) == {False} for each in bound for f in each if f in flags)
+    return any(q.truths(each[f], True) == {False} for each in bound for f in each if [f] in flags)
 
 
 def is_called(q: Questions, cls: Class, name: str) -> bool:

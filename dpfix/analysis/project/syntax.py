@@ -32,11 +32,12 @@ def field_of(node: Any) -> str:
 
 
 def start(node: Any) -> tuple[int, int]:
-    return node.lineno, node.col_offset
+    """A node without a place of its own, such as a comprehension's `for`, has its parent's."""
+    return (node.lineno, node.col_offset) if hasattr(node, "lineno") else start(parent(node))
 
 
 def end(node: Any) -> tuple[int, int]:
-    return node.end_lineno, node.end_col_offset
+    return (node.end_lineno, node.end_col_offset) if hasattr(node, "lineno") else end(parent(node))
 
 
 def is_before(one: ast.AST, other: ast.AST) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from dpfix.analysis.model.facts import Facts
 from dpfix.analysis.model.ownership import Owner
-from dpfix.analysis.model.vocabulary import Attribute, Kind, Value
+from dpfix.analysis.model.vocabulary import Attribute, Kind, Value, functions_of, has
 from dpfix.analysis.project import variables
 from dpfix.transforms.form import brief, require
 from dpfix.transforms.shared import originals, per_replica
@@ -36,7 +36,13 @@ def _needed(facts: Facts, callable_: Value) -> list[tuple[ast.expr, Value]]:
 def check_can_rebind(facts: Facts, attribute: Attribute, callables: list[Value]) -> None:
     """A replica has its own copy of the module and of what that registers, and of nothing else."""
     originals.check_callables(facts, callables)
+    for function in functions_of(callables):
+        objects = [
+            d for d in function.decorators if has(facts.values(getattr(d, "func", d)), Kind.CLASS)
+        ]
+        require(not (objects and not function.is_method), f"an object wraps `{function.name}`")
     for each in callables:
+        originals.check_hides_no_layer(facts, (value for _, value in facts.kept(each)))
         require(not each.dotted.startswith("Tensor."), f"`{brief(each.node)}` is a tensor's method")
     for node, value in kept_modules(facts, callables):
         if not value.is_self:

@@ -25,6 +25,9 @@ def conversions(facts: Facts, store: ast.Attribute) -> Iterator[Conversion]:
     for calls, made in _chains(facts, store):
         if not _changes_nothing(calls, made):
             truths = facts.truths(syntax.argument(made, 1, "requires_grad"), True)
+            blocks = [n for outer in syntax.outward(calls[0]) for n in getattr(outer, "items", [])]
+            if any(syntax.last_name(block.context_expr) == "no_grad" for block in blocks):
+                truths = {False}
             yield Conversion(store, calls, made, truths.pop() if len(truths) == 1 else None)
 
 

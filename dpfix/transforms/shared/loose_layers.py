@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dpfix.analysis.model import guesses, library
 from dpfix.analysis.model.facts import Facts
 from dpfix.analysis.model.ownership import Holding, Owner
+from dpfix.analysis.model.results import wrapped_by
 from dpfix.analysis.model.vocabulary import (
     CONTAINERS,
     How,
@@ -17,19 +18,29 @@ from dpfix.analysis.model.vocabulary import (
     Use,
     Value,
     classes_of,
+    functions_of,
     has,
     named,
 )
 from dpfix.analysis.model.weights import Weights
-from dpfix.analysis.project import syntax
-from dpfix.analysis.project.scopes import file_of, function_of, own_name
+from dpfix.analysis.project import syntax, variables
+from dpfix.analysis.project.scopes import file_of, function_of
 from dpfix.findings import Edit, Fix
-from dpfix.transforms.form import account, brief, require, where
+from dpfix.transforms.form import Decline, account, brief, require, where
 from dpfix.transforms.shared import originals, registering
 from dpfix.transforms.shared.containers import Container
 
 _HIDDEN = "they look hidden on purpose, to stay out of training and checkpoints"
 _MOST_STEPS = 100
+_CALLED_BY_PARENTS = {
+    "train",
+    "apply",
+    "_apply",
+    "state_dict",
+    "named_modules",
+    "__eq__",
+    "__hash__",
+}
 _FREEZES = {"eval", "requires_grad", "requires_grad_"}
 
 _KEPT: set[Pattern] = {
@@ -65,13 +76,17 @@ def check(facts: Facts, container: Container, before: ast.AST | None = None) -> 
         is_mixed = container.owned_by(Owner.ITSELF)
         require(not is_mixed, "some of them are already registered, and would be saved twice")
         is_unscripted = all(
-            map(_is_hidden_from_torchscript, facts.replica_reads(container.attribute))
+            _is_hidden_from_torchscript(facts, read)
+            for read in facts.replica_reads(container.attribute)
         )
         require(not (is_unscripted and classes_of(layers)), "TorchScript would now compile them")
         for layer in layers:
             _check_is_fresh(facts, layer)
             account(_uses(facts, container, layer), _KEPT, "registering")
     originals.check_layers(facts, layers)
+    for member in (each for own in classes_of(layers) for each in facts.classes.lineage(own)):
+        for name in sorted(_CALLED_BY_PARENTS & member.index.bindings.keys()):
+            raise Decline(f"their parent would now call `{member.name}.{name}`")
     kinds = [Kind.MODULE, Kind.BUFFER] if has(layers, Kind.MODULE) else []
     registering.check_visits(facts, cls, [*kinds, Kind.PARAMETER], before)
 
@@ -94,8 +109,10 @@ def _check_is_fresh(facts: Facts, layer: Value) -> None:
     is_own = isinstance(made, ast.Call) and function_of(made) and not layer.whole
     require(is_own, f"`{brief(made)}` may belong to another model")
     assert isinstance(made, ast.Call)
-    passed = [v._replace(via=layer.via) for a in syntax.arguments(made) for v in facts.values(a)]
-    for value, _ in facts.leaves(given for each in passed for given in facts.given(each)):
+    makers = [made, *(each.node for each in facts.origins(made.func) if wrapped_by(each))]
+    given = [a for call in makers if isinstance(call, ast.Call) for a in syntax.arguments(call)]
+    passed = [value._replace(via=layer.via) for each in given for value in facts.values(each)]
+    for value, _ in facts.leaves(value for each in passed for value in facts.given(each)):
         require(
             not _is_shared(facts, value), f"{where(made)} wraps layers that are already registered"
         )
@@ -136,8 +153,8 @@ def _uses(facts: Facts, container: Container, layer: Value) -> Iterator[Use]:
         is_frozen = use.how is How.SET_MODE or (use.how, use.name) == (How.MUTATE, "requires_grad")
         require(not (is_frozen or guesses.names_pretrained(use.name)), _HIDDEN)
         originals.check_use(facts, use, [layer])
-        is_on_host = use.name == "cpu" or (use.how is How.CALL and _is_fed_on_host(facts, use.at))
-        reason = f"{where(use.node)} runs them on the host, which a registered layer would leave"
+        is_on_host = use.name == "cpu" or _is_fed_elsewhere(facts, use)
+        reason = f"{where(use.node)} runs them on one device, which a registered layer would leave"
         require(not is_on_host, reason)
         if use.how is How.VISIT:
             yield from facts.certain.visited(use)
@@ -151,31 +168,47 @@ def _uses(facts: Facts, container: Container, layer: Value) -> Iterator[Use]:
 
 def _is_given_weights(facts: Facts, change: Use) -> bool:
     """`layer.weight = other.weight`, `layer.owner = self` and their like."""
-    given = syntax.arguments(change.at) if isinstance(change.at, ast.Call) else [change.at]
-    if change.name == "data" or change.name.endswith("_") or not syntax.receiver_of(change.at):
+    given = change.at.args[-1:] if isinstance(change.at, ast.Call) else [change.at]
+    if change.name == "data" or change.name.endswith("_") or isinstance(change.at, ast.Subscript):
         return False
     values = [v for node in given for v in facts.origins(node) if v.kind is not Kind.CONSTANT]
     is_new = change.name not in library.WEIGHTS and any(value.is_layer for value in values)
-    is_foreign = any(value.whole or value.is_self or value.is_argument for value in values)
+    is_weight = library.WEIGHTS & {change.name, *(syntax.last_name(v.node) for v in values)}
+    is_foreign = any(v.is_argument or (v.whole and (v.is_layer or is_weight)) for v in values)
     return is_new or is_foreign or change.name == "register_buffer"
 
 
-def _is_fed_on_host(facts: Facts, call: ast.AST) -> bool:
-    """Whether a layer is given a tensor on the host, or gives one to a child."""
-    inner = [
-        c for cls in classes_of(facts.called(call)) for c in cls.all_calls() if own_name(c.func)
-    ]
-    runs = [each for each in [call, *inner] if has(facts.called(each), Kind.MODULE) or each is call]
-    given = filter(None, (syntax.argument(each, 0) for each in runs))
-    return any(facts.places(each) == (Place.HOST,) for each in given)
-
-
-def _is_hidden_from_torchscript(read: ast.AST) -> bool:
+def _is_hidden_from_torchscript(facts: Facts, read: ast.AST, depth: int = 3) -> bool:
     function = function_of(read)
     tests = [node for test in syntax.conditions(read) for node in syntax.walk(test)]
-    return "is_scripting" in map(syntax.last_name, tests) or bool(
-        function and function.is_marked("unused", "ignore")
+    if "is_scripting" in map(syntax.last_name, tests) or not function:
+        return True
+    calls = (
+        [use.at for use, callee in facts.calls(function, Search.NEAR) if callee] if depth else []
     )
+    is_helper = calls and all(_is_hidden_from_torchscript(facts, call, depth - 1) for call in calls)
+    return function.is_marked("unused", "ignore") or bool(
+        is_helper and not facts.is_entry(function)
+    )
+
+
+def _is_fed_elsewhere(facts: Facts, use: Use) -> bool:
+    """Whether a layer gets tensors on the host, or on a device that another file chooses."""
+    given = list(facts.partners(use)) if use.how in (How.CALL, How.OPERAND) else []
+    for cls in classes_of(facts.called(use.at)) if use.how is How.CALL else ():
+        given += [
+            c.args[0] for c in cls.all_calls() if c.args and has(facts.called(c), Kind.MODULE)
+        ]
+    for node in (each for each in given if not facts.is_host_scalar(each)):
+        helpers = [
+            f for source in variables.sources(node) for f in functions_of(facts.called(source))
+        ]
+        is_sent = Place.REMEMBERED in facts.places(node) and any(
+            f.module is not facts.module for f in helpers
+        )
+        if is_sent or facts.places(node) in ((Place.HOST,), (Place.FIXED,)):
+            return True
+    return False
 
 
 def _is_hidden(facts: Facts, container: Container, holding: Holding) -> bool:

@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from dpfix.analysis.model import library
-from dpfix.analysis.model.anchors import WEIGHTS
+from dpfix.analysis.model.anchors import WEIGHTS, is_variable
 from dpfix.analysis.model.facts import Facts
 from dpfix.analysis.model.inputs import needs_dimensions
 from dpfix.analysis.model.vocabulary import CONTAINERS, How, Kind, Use, has, named
 from dpfix.analysis.project import syntax
-from dpfix.analysis.project.scopes import default_of, own_name
+from dpfix.analysis.project.scopes import default_of
 from dpfix.editing import operations as op
 from dpfix.editing.support import Support, check_unbound
 from dpfix.findings import Edit, Fix
@@ -33,15 +33,23 @@ class Partner(NamedTuple):
 
 
 def _start(facts: Facts, journey: Journey) -> Fix:
-    is_frozen = facts.is_traced_symbolically if journey.is_on_host else facts.is_traced
+    is_frozen = facts.is_traced and not journey.is_on_host
     require(not is_frozen, "the project traces a model, which would freeze a move's device")
     return Fix(f"move `{journey.name}` where it meets a tensor of the replica", ())
 
 
 def _uses(facts: Facts, journey: Journey) -> Iterator[Use]:
     for use in journey.uses:
-        is_place = use.how is How.INSPECT and use.name in library.GIVES_DEVICE
-        yield use._replace(how=How.PLACE) if is_place else use
+        if (
+            use.how is How.ITERATE
+            and syntax.is_unpacked(use.node)
+            and not facts.library_call(use.at)
+        ):
+            yield use._replace(how=How.ESCAPE)
+        elif use.how is How.INSPECT and use.name in library.GIVES_DEVICE:
+            yield use._replace(how=How.PLACE)
+        else:
+            yield use
 
 
 def _move(facts: Facts, journey: Journey, use: Use) -> Iterator[Edit]:
@@ -49,24 +57,30 @@ def _move(facts: Facts, journey: Journey, use: Use) -> Iterator[Edit]:
     for node in _operands(facts, use):
         require(facts.use_at(node).how is not How.MUTATE, f"{where(node)} changes it in place")
         partner = _partner(facts, journey, use, node)
-        doubtful = [] if partner.is_tensor else [partner.code]
+        # A scalar on the host would pull the tensor off its GPU. A host tensor could only be
+        # traced on the host, and there the trace must record no move.
+        is_pulled = partner.may_be_scalar and not needs_dimensions(sure, node)
+        needs_gpu = facts.is_traced if journey.is_on_host else is_pulled
+        # fx cannot ask a stand-in where it is, but that is no tensor.
+        doubtful = [partner.code] if needs_gpu or not partner.is_tensor else []
         if not (sure.is_tensor(node) or sure.requires_tensor(node)):
-            require(_is_plain(node), f"`{brief(node)}` may be no tensor")
+            require(_is_plain(sure, node), f"`{brief(node)}` may be no tensor")
             doubtful.insert(0, ast.unparse(node))
         support, tests = Support(facts.names, node), []
         for code in doubtful:
             check_unbound("isinstance", node)
             tests.append(f"isinstance({code}, {support.spell('torch.Tensor')})")
-        # A scalar on the host would pull the tensor off its GPU. A host tensor could only be
-        # traced on the host, and there the trace must record no move.
-        is_pulled = partner.may_be_scalar and not needs_dimensions(sure, node)
-        if facts.is_traced if journey.is_on_host else is_pulled:
-            tests.append(f"{partner.code}.is_cuda")
+        test = " and ".join([*tests, f"{partner.code}.is_cuda"] if needs_gpu else tests)
         is_bare = syntax.call_taking(node) is not None
-        yield change(
-            facts, node, op.CallMethod("to", f"{partner.code}.device", " and ".join(tests), is_bare)
-        )
+        yield change(facts, node, op.CallMethod("to", f"{partner.code}.device", test, is_bare))
         yield from support.edits
+
+
+def _is_plain(facts: Facts, node: ast.expr) -> bool:
+    """Whether reading an expression again costs nothing, and gives the same."""
+    if isinstance(node, ast.Subscript):
+        return _is_plain(facts, node.value) and isinstance(node.slice, ast.Name | ast.Constant)
+    return is_variable(facts, node)
 
 
 def _operands(facts: Facts, use: Use) -> list[ast.expr]:
@@ -78,13 +92,6 @@ def _operands(facts: Facts, use: Use) -> list[ast.expr]:
     is_listed = found and len(use.path) == 1 and not syntax.has_star(found)
     require(is_listed, f"{where(use.node)} combines a whole container")
     return found
-
-
-def _is_plain(node: ast.expr) -> bool:
-    """Whether reading an expression again costs nothing, and gives the same."""
-    if isinstance(node, ast.Subscript):
-        return _is_plain(node.value) and isinstance(node.slice, ast.Name | ast.Constant)
-    return isinstance(node, ast.Name) or own_name(node) is not None
 
 
 def _partner(facts: Facts, journey: Journey, use: Use, node: ast.expr) -> Partner:

@@ -8,24 +8,36 @@ from collections.abc import Iterable
 from itertools import islice
 
 from dpfix.analysis.model.facts import Facts
+from dpfix.analysis.model.members import attribute_values
 from dpfix.analysis.model.results import wrapped_by
-from dpfix.analysis.model.vocabulary import How, Kind, Use, Value, classes_of, functions_of, has
+from dpfix.analysis.model.vocabulary import (
+    TENSORS,
+    How,
+    Kind,
+    Place,
+    Use,
+    Value,
+    classes_of,
+    functions_of,
+    has,
+)
 from dpfix.analysis.project import syntax
 from dpfix.analysis.project.scopes import Function, file_of
-from dpfix.transforms.form import require, where
+from dpfix.transforms.form import brief, require, where
 
 _MOST_FUNCTIONS = 100
+_LACKING = ("grad", "state_dict", "get_parameter")
 _LOOKUPS = ("parameters", "named_parameters")
 
 
 def check_use(facts: Facts, use: Use, layers: list[Value]) -> None:
     """One use of a layer that a container holds."""
     is_lookup = use.name in _LOOKUPS and not (
-        _is_here(facts, use.at) and facts.is_replica(use.node)
+        _is_mended(facts, use.at) and facts.is_replica(use.node)
     )
     is_tested = use.how is How.TYPE_TEST and has(layers, Kind.PARAMETER)
     is_key = use.how is How.KEY and any(value.is_layer for value in facts.values(use.node))
-    is_needed = is_lookup or is_tested or is_key or use.name in ("id", "grad", "state_dict")
+    is_needed = is_lookup or is_tested or is_key or use.name in ("id", *_LACKING)
     reason = f"{where(use.node)} {use.how.value}, and needs the original for that"
     require(not (is_needed and facts.runs(use.at)), reason)
 
@@ -45,32 +57,82 @@ def check_callables(facts: Facts, callables: Iterable[Value]) -> None:
         layers = [
             v for v in called if v.kind is Kind.MODULE or (v.kind is Kind.UNKNOWN and v.whole)
         ]
-        if not any(map(facts.holds_tensors, layers)):
-            for node in (node for node in nodes if isinstance(node, ast.Attribute)):
-                require(not syntax.is_store(node), f"{where(node)} sets what a replica would lose")
+        for node in [] if any(map(facts.holds_tensors, layers)) else nodes:
+            require(
+                not _changes_state(facts, node), f"{where(node)} sets what a replica would lose"
+            )
+
+
+def _changes_state(facts: Facts, node: ast.AST) -> bool:
+    if isinstance(node, ast.Attribute):
+        is_tensor = syntax.is_load(node) and has(facts.values(node), *TENSORS)
+        return syntax.is_store(node) or (is_tensor and facts.use_at(node).how is How.MUTATE)
+    return isinstance(node, ast.Call) and syntax.last_name(node) == "setattr"
 
 
 def _check_reads(facts: Facts, functions: list[Function]) -> None:
-    for function in functions:
-        if not knows_replicas(function):
-            names = ("state_dict", "grad", *(() if _is_here(facts, function.node) else _LOOKUPS))
-            for node in (node for name in names for node in function.index.attributes[name]):
-                is_outside = facts.names.dotted(node)  # `torch.autograd.grad`
-                require(is_outside, f"{where(node)} reads `{node.attr}`, which a replica lacks")
+    for function in (each for each in functions if not knows_replicas(each)):
+        for node in syntax.walk_body(function.node):
+            name = syntax.last_name(node) if isinstance(node, ast.Attribute | ast.Name) else ""
+            is_lookup = name in _LOOKUPS and not _is_mended(facts, node)
+            is_own = isinstance(node, ast.Attribute) and not facts.names.dotted(node)
+            is_tested = name == "Parameter" and not syntax.call_of(node)
+            is_lacking = is_tested or (is_own and (is_lookup or name in _LACKING))
+            require(not is_lacking, f"{where(node)} needs `{name}`, which a replica lacks")
+
+
+def _is_mended(facts: Facts, lookup: ast.AST) -> bool:
+    """In this file `parameter-lookup` goes on to mend it, unless the code tells weights apart."""
+    names = set(map(syntax.last_name, syntax.walk(syntax.statement_of(lookup))))
+    is_picky = names & {"requires_grad", "isinstance", "hasattr", "getattr", "id"}
+    return file_of(lookup) is facts.module.file and not is_picky
 
 
 def knows_replicas(function: Function) -> bool:
     return "_former_parameters" in {*function.index.spelled, *function.index.attributes}
 
 
-def _is_here(facts: Facts, node: ast.AST) -> bool:
-    """In this file, `parameter-lookup` goes on to mend a lookup."""
-    return file_of(node) is facts.module.file
-
-
 def _reached(facts: Facts, functions: Iterable[Function]) -> list[Function]:
     found = list(dict.fromkeys(functions))
     for function in islice(found, _MOST_FUNCTIONS):
-        callees = (callee for call in function.all_calls() for callee in facts.callees(call))
-        found += dict.fromkeys(c.function for c in callees if c and c.function not in found)
+        called = [c.function for call in function.all_calls() for c in facts.callees(call) if c]
+        for name in function.index.attributes if function.owner else ():
+            method = function.owner and facts.classes.method(function.owner, name)
+            called += [method] if method and method.is_property else []
+        found += dict.fromkeys(each for each in called if each not in found)
     return found
+
+
+def stays_behind(facts: Facts, use: Use) -> bool:
+    """Whether a tensor meets others that no replica copies: a global's, or a plain object's."""
+    for node in facts.companions(use):
+        # `plain-tensor` moves only what the class itself stores.
+        for attribute in (
+            facts.attributes_behind(node) if facts.places(node) == (Place.FIXED,) else ()
+        ):
+            if not attribute or all(value.is_none for value in attribute_values(facts, attribute)):
+                return True
+    calls = [call for call in (*use.calls, use.at) if isinstance(call, ast.Call)]
+    for node in (n for call in calls for n in (call.func, syntax.receiver_of(call)) if n):
+        for value in (each for each in facts.origins(node) if not each.is_self):
+            is_global = value.kind is Kind.MODULE and not (
+                value.is_member or facts.is_replica(node)
+            )
+            if (is_global or value.kind is Kind.OBJECT) and facts.holds_tensors(
+                value._replace(kind=Kind.MODULE)
+            ):
+                return True
+    return False
+
+
+def check_may_follow(facts: Facts, placement: ast.AST) -> None:
+    """What a call puts on a device will be on the replica's, which all that it meets must be."""
+    for use in facts.journey(placement, is_placed=True):
+        require(not stays_behind(facts, use), f"{where(use.node)} needs it on that device")
+
+
+def check_hides_no_layer(facts: Facts, values: Iterable[Value]) -> None:
+    """The helper does not look inside plain objects."""
+    for made in (v.node for v in values if v.kind is Kind.OBJECT and isinstance(v.node, ast.Call)):
+        given = [value for node in syntax.arguments(made) for value in facts.values(node)]
+        require(not any(value.is_layer for value in given), f"`{brief(made)}` keeps a layer too")

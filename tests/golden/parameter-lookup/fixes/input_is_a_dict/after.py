@@ -6,7 +6,7 @@ from torch import nn
 def _replica_parameters(module):
     """Like `module.parameters()`, which is empty on a DataParallel replica."""
     found = module.parameters()
-    if hasattr(module, "_former_parameters"):
+    if "_former_parameters" in vars(module):
         own = (vars(m).get("_former_parameters", {}) for m in module.modules())
         found = (p for p in {p: None for ps in own for p in ps.values()})
     return found

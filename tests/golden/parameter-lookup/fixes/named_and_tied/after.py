@@ -5,7 +5,7 @@ from torch import nn
 
 def _named_parameters(module, *args, **kwargs):
     """Like `module.named_parameters()`, which is empty on a replica."""
-    if not hasattr(module, "_former_parameters"):
+    if "_former_parameters" not in vars(module):
         return module.named_parameters(*args, **kwargs)
 
     def own(child):
@@ -16,7 +16,7 @@ def _named_parameters(module, *args, **kwargs):
 
 def _own_parameters(module, recurse):
     """Like `module.parameters(recurse)`, which is empty on a replica."""
-    if not hasattr(module, "_former_parameters"):
+    if "_former_parameters" not in vars(module):
         return module.parameters(recurse)
     return (p for _, p in _named_parameters(module, recurse=recurse))
 

@@ -10,7 +10,7 @@ class Net(nn.Module):
         self.fc = nn.Linear(4, 4)
 
     def forward(self, x: torch.Tensor, t: torch.Tensor):
-        emb = torch.sin(t * (self.freqs.to(t.device) if t.is_cuda else self.freqs))
+        emb = torch.sin(t * (self.freqs.to(t.device) if isinstance(t, torch.Tensor) and t.is_cuda else self.freqs))
         return self.fc(x + emb)
 
 def build():

@@ -79,7 +79,8 @@ def _move(value, replica):
     """A tensor on the replica's device. One without dimensions may stay."""
     if not torch.is_tensor(value) or not (value.is_cuda or value.dim()):
         return value
-    moved = value.to(_device_of(replica) or value.device)
+    with torch.enable_grad():  # Later reads get this same copy.
+        moved = value.to(_device_of(replica) or value.device)
     return replica._replica_copies.setdefault(id(value), moved)
 
 

@@ -1,0 +1,37 @@
+"""A utility wraps every child in a module that moves its input, so inputs stay on the host."""
+import torch
+import torch.nn as nn
+
+
+def _replica_parameters(module):
+    """Like `module.parameters()`, which is empty on a DataParallel replica."""
+    found = module.parameters()
+    if "_former_parameters" in vars(module):
+        own = (vars(m).get("_former_parameters", {}) for m in module.modules())
+        found = (p for p in {p: None for ps in own for p in ps.values()})
+    return found
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.fc = nn.Linear(4, 4)
+
+    def forward(self, x):
+        offset = torch.ones(4, device=next(_replica_parameters(self)).device)
+        return self.fc(x) + offset
+
+
+def build():
+    return Net()
+
+
+def inputs():
+    return (torch.randn(4, 4),)
+
+
+def check(model):
+    import utils
+    from dpfix.verify import two_devices
+    with two_devices():
+        return utils.feed_from_host(model.cuda())(torch.ones(4, 4)).tolist()

@@ -1,0 +1,31 @@
+"""The input is moved the 0.3 way, by assigning its `.data`."""
+import torch
+import torch.nn as nn
+
+
+def _replica_parameters(module):
+    """Like `module.parameters()`, which is empty on a DataParallel replica."""
+    found = module.parameters()
+    if "_former_parameters" in vars(module):
+        own = (vars(m).get("_former_parameters", {}) for m in module.modules())
+        found = (p for p in {p: None for ps in own for p in ps.values()})
+    return found
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.fc = nn.Linear(4, 4)
+
+    def forward(self, x):
+        device = next(_replica_parameters(self)).device
+        x.data = x.data.to(device)
+        return self.fc(x)
+
+
+def build():
+    return Net()
+
+
+def inputs():
+    return (torch.randn(4, 4),)

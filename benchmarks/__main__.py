@@ -21,10 +21,17 @@ def main() -> int:
         return 0 if _measure_models(cache, options.dpfix, options.only) else 1
     if options.part == "old-torch":
         return 0 if old_torch.measure(cache, options.python or "python3.7") else 1
+    if options.repositories:
+        names = dict.fromkeys(row["package"] for row in zoos.read_table("repositories.tsv"))
+        folders = [options.repositories / name for name in names]
+        if missing := [str(folder) for folder in folders if not folder.is_dir()]:
+            raise CannotMeasure(f"no checkout in {', '.join(missing)}")
+        return 0 if accuracy.measure(folders, options.save, "repositories.tsv") else 1
     folders = options.folders or zoos.fetch(cache)
     met = []
     if options.part in ("accuracy", "all"):
-        met.append(accuracy.measure(folders, options.save, is_labelled=not options.folders))
+        table = None if options.folders else "labels.tsv"
+        met.append(accuracy.measure(folders, options.save, table))
     if options.part in ("shortcuts", "all"):
         met.append(shortcuts.measure(folders))
     if options.part in ("speed", "all"):
@@ -69,13 +76,20 @@ def _options() -> argparse.Namespace:
         metavar="FOLDER",
         help="accuracy and shortcuts: take these projects, without labels, instead of the zoos",
     )
+    add(
+        "--repositories",
+        type=lambda text: Path(text).resolve(),
+        metavar="FOLDER",
+        help="accuracy: take your checkouts of those in repositories.tsv instead of the zoos",
+    )
     add("--save", type=Path, metavar="FOLDER", help="accuracy: write all diffs and findings here")
     add("--runs", type=int, default=5, help="speed: runs behind each median (default: 5)")
     add("--dpfix", type=_executable, metavar="PROGRAM", help="models: apply this dpfix instead")
     add("--only", nargs="+", metavar="TEXT", help="models: those with this in their zoo/name")
     add("--python", metavar="PROGRAM", help="old-torch: a Python 3.7 (default: python3.7)")
     options = parser.parse_args()
-    for name, part in {"dpfix": "models", "only": "models", "python": "old-torch"}.items():
+    parts = {"dpfix": "models", "only": "models", "python": "old-torch", "repositories": "accuracy"}
+    for name, part in parts.items():
         if getattr(options, name) and options.part != part:
             parser.error(f"--{name} goes with {part}")
     if options.runs < 1:

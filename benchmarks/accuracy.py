@@ -10,7 +10,8 @@ from benchmarks.commands import DIFF, Finding, dpfix
 from benchmarks.tables import Row, print_table, print_targets, progress
 
 
-def measure(folders: list[Path], save: Path | None, is_labelled: bool) -> bool:
+def measure(folders: list[Path], save: Path | None, table: str | None) -> bool:
+    """`table` names the file with the labels, if the projects have any."""
     audits = {}
     for folder in folders:
         progress(f"Accuracy: {folder.name}")
@@ -20,9 +21,11 @@ def measure(folders: list[Path], save: Path | None, is_labelled: bool) -> bool:
     problems = [(name, *problem) for name in audits for problem in audits[name].problems]
     counts = Counter(kind for _, kind, _ in problems)
     rows = [Row(kind, str(counts[kind]), "none", not counts[kind]) for kind in DEFECTS]
-    sites = labels.sites(audits) if is_labelled else []
-    if sites:
-        is_met = print_targets("Accuracy, on model-labelled sites", labels.targets(sites) + rows)
+    rows += _sizes(list(audits.values()))
+    sites = labels.sites(audits, table) if table else []
+    if table:
+        rows = labels.targets(sites, table) + rows
+        is_met = print_targets("Accuracy, on model-labelled sites", rows)
     else:
         is_met = print_targets("Accuracy, without labels", rows)
 
@@ -35,6 +38,17 @@ def measure(folders: list[Path], save: Path | None, is_labelled: bool) -> bool:
     if problems:
         print_table("Problems", ("Project", "Kind", "Detail"), problems)
     return is_met
+
+
+def _sizes(audits: list[Audit]) -> list[Row]:
+    fixable = [finding["fixable"] for each in audits for finding in each.findings]
+    lines = sum(each.added_lines for each in audits) / max(sum(fixable), 1)
+    repeated = [path for each in audits for path in each.repeated]
+    return [
+        labels.share("findings that `apply` fixes", fixable, 70),
+        Row("lines added for each fix", f"{lines:.1f}", "at most 3.5", lines <= 3.5),
+        Row("helpers defined twice", ", ".join(repeated) or "0", "none", not repeated),
+    ]
 
 
 def _print_counts(key: str, groups: dict[str, list[Finding]]) -> None:

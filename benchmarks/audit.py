@@ -1,12 +1,14 @@
 """What needs no labels: apply dpfix twice to a copy of a project, and inspect what it wrote."""
 
 import hashlib
+import re
 import shutil
 import tokenize
 import warnings
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from difflib import unified_diff
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -26,6 +28,10 @@ class Audit:
     changed: list[str]
     problems: list[tuple[str, str]]
     """Each is one of `DEFECTS` or `REFUSED`, and where."""
+    added_lines: int
+    """The lines with a `+` in the diff."""
+    repeated: list[str]
+    """The files that got a helper which another has too, though they import a neighbour."""
 
 
 def audit(folder: Path) -> Audit:
@@ -37,10 +43,36 @@ def audit(folder: Path) -> Audit:
         once = _digests(copy)
         changed = _differing(original, once)
         problems = [problem for path in changed for problem in _damage(path, folder, copy)]
+        added = {path: _added_lines(folder / path, copy / path) for path in changed}
+        repeated = _repeated(added, copy)
         second = dpfix(copy, "apply", ".").attempt()
         problems += [(UNSTABLE, path) for path in _differing(once, _digests(copy))]
     faults = {fault for result in (check, first, second) for fault in _faults(result, folder)}
-    return Audit(check.findings(), changed, problems + sorted(faults))
+    count = sum(map(len, added.values()))
+    return Audit(check.findings(), changed, problems + sorted(faults), count, repeated)
+
+
+def _added_lines(before: Path, after: Path) -> list[str]:
+    old, new = (p.read_text("latin-1").splitlines() if p.exists() else [] for p in (before, after))
+    return [line[1:] for line in list(unified_diff(old, new, n=0))[2:] if line.startswith("+")]
+
+
+def _repeated(added: dict[str, list[str]], copy: Path) -> list[str]:
+    defined = {
+        path: {(path.partition("/")[0], line) for line in lines if line.startswith("def _")}
+        for path, lines in added.items()
+    }
+    counts = Counter(helper for helpers in defined.values() for helper in helpers)
+    return [
+        path
+        for path, helpers in defined.items()
+        if any(counts[helper] > 1 for helper in helpers) and _imports_a_neighbour(path, copy)
+    ]
+
+
+def _imports_a_neighbour(path: str, copy: Path) -> bool:
+    pattern = rf"^(from \.|(from|import) {re.escape(path.partition('/')[0])}\b)"
+    return bool(re.search(pattern, (copy / path).read_text("latin-1"), re.MULTILINE))
 
 
 def _faults(result: Result, folder: Path) -> Iterator[tuple[str, str]]:
@@ -60,7 +92,8 @@ def _damage(path: str, before: Path, after: Path) -> Iterator[tuple[str, str]]:
     if not _compiles(after / path):
         yield NO_COMPILE, path
         return
-    for comment in (_comments(before / path) - _comments(after / path)).elements():
+    old = _comments(before / path) if (before / path).exists() else Counter[str]()
+    for comment in (old - _comments(after / path)).elements():
         yield LOST_COMMENT, f"{path}: `{comment}`"
 
 
@@ -89,4 +122,4 @@ def _digests(folder: Path) -> dict[str, bytes]:
 
 
 def _differing(before: dict[str, bytes], after: dict[str, bytes]) -> list[str]:
-    return sorted(path for path in before if before[path] != after.get(path))
+    return sorted(path for path in before | after if before.get(path) != after.get(path))

@@ -1,4 +1,4 @@
-"""Scoring findings against the model-labelled sites in labels.tsv.
+"""Scoring findings against the model-labelled sites in labels.tsv or repositories.tsv.
 
 A finding belongs to a site when it starts on the site's line, whatever its rule.
 """
@@ -29,7 +29,7 @@ class Site:
     @property
     def is_registered(self) -> bool:
         """By its own fix, or by one that starts at another assignment to the attribute."""
-        attribute = f"{self.label['class']}.{self.label['attr']}"
+        attribute = f"{self.label.get('class')}.{self.label.get('attr')}"
         return any(
             f["adds_keys"] or (f["fixable"] and f["rule"] == "module-container")
             for f in self.findings
@@ -39,20 +39,25 @@ class Site:
         )
 
 
-def sites(audits: dict[str, Audit]) -> list[Site]:
-    return [Site(label, audits[label["package"]]) for label in read_table("labels.tsv")]
+_PERCENTAGES = {"labels.tsv": (95, 80, 97), "repositories.tsv": (95, 85, 80)}
+"""The targets for hazards found, hazards rewritten, and look-alikes without a finding."""
 
 
-def targets(sites: list[Site]) -> list[Row]:
+def sites(audits: dict[str, Audit], table: str) -> list[Site]:
+    return [Site(label, audits[label["package"]]) for label in read_table(table)]
+
+
+def targets(sites: list[Site], table: str) -> list[Row]:
+    found, rewritten, quiet = _PERCENTAGES[table]
     hazards, clean, leave = (
         [site for site in sites if site.label["verdict"] == verdict]
         for verdict in ("hazard", "clean", "leave")
     )
     registered = sum(site.is_registered for site in leave)
     return [
-        _share("`hazard` sites found", [bool(site.findings) for site in hazards], 95),
-        _share("`hazard` sites rewritten", [site.is_rewritten for site in hazards], 80),
-        _share("`clean` look-alikes with no finding", [not site.findings for site in clean], 97),
+        share("`hazard` sites found", [bool(site.findings) for site in hazards], found),
+        share("`hazard` sites rewritten", [site.is_rewritten for site in hazards], rewritten),
+        share("`clean` look-alikes with no finding", [not site.findings for site in clean], quiet),
         Row("`leave` sites registered", f"{registered} of {len(leave)}", "none", not registered),
     ]
 
@@ -62,9 +67,9 @@ def misses(sites: list[Site]) -> list[tuple[str, str, str]]:
     rows = []
     for site in sites:
         if outcome := _miss(site):
-            place = "{package}/{path}:{line} `{class}.{attr}`".format_map(site.label)
+            place = "{package}/{path}:{line}".format_map(site.label)
             reasons = " ".join(f"{f['rule']}: {f['reason'] or f['fix']}" for f in site.findings)
-            rows.append((place, outcome, reasons or site.label["note"]))
+            rows.append((place, outcome, reasons or site.label.get("note", "")))
     return rows
 
 
@@ -83,7 +88,7 @@ def _miss(site: Site) -> str | None:
     return None
 
 
-def _share(measure: str, outcomes: list[bool], percent: int) -> Row:
+def share(measure: str, outcomes: list[bool], percent: int) -> Row:
     count, total = sum(outcomes), len(outcomes)
-    value = f"{count} of {total} ({count / total:.1%})"
+    value = f"{count} of {total} ({count / max(total, 1):.1%})"
     return Row(measure, value, f"at least {percent}%", count * 100 >= percent * total)

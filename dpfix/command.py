@@ -6,8 +6,8 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from dpfix import config
-from dpfix.engine import Engine, write
+from dpfix import config, helper_modules
+from dpfix.engine import Engine, write_all
 from dpfix.errors import UsageError
 from dpfix.report import faults, formats, summary
 from dpfix.report.outcomes import Mode, Outcome
@@ -47,7 +47,10 @@ def run(request: Request, options: Mapping[str, object]) -> int:
             selection = discover(request.paths, exclusions)
         engine = Engine(selection, settings, request.mode)
         outcomes = _process(request, selection, engine, jobs, err)
-        _report(request, selection, outcomes, out, err)
+        helpers = helper_modules.outcomes_for(outcomes)
+        if request.mode == "apply" and not request.reads_stdin:
+            outcomes, helpers = write_all(outcomes, helpers)
+        _report(request, selection, outcomes, helpers, out, err)
     except KeyboardInterrupt:
         err.line("\nInterrupted. Each file is as it was or fully rewritten; run again to finish.")
         return 130
@@ -80,19 +83,22 @@ def _process(
 
         review = Review(outcomes, err)
         outcomes = [engine.fix(o.target, review.choose) if review.wants(o) else o for o in outcomes]
-    if request.mode == "apply" and not request.reads_stdin:
-        outcomes = [write(outcome) for outcome in outcomes]
     return outcomes
 
 
 def _report(
-    request: Request, selection: Selection, outcomes: list[Outcome], out: Stream, err: Stream
+    request: Request,
+    selection: Selection,
+    outcomes: list[Outcome],
+    helpers: list[Outcome],
+    out: Stream,
+    err: Stream,
 ) -> None:
     listing = out
     if request.mode == "diff":
         from dpfix.report.diff import print_diffs
 
-        print_diffs(outcomes, out)
+        print_diffs([*helpers, *outcomes], out)
         listing = err
     elif request.mode == "apply" and request.reads_stdin:
         (outcome,) = outcomes
@@ -104,7 +110,7 @@ def _report(
 
         is_for_people = request.output_format in ("full", "concise")
         print_statistics(outcomes, request.folder, listing if is_for_people else err)
-    summary.print_summary(outcomes, selection.skipped_links, request.mode, err)
+    summary.print_summary(outcomes, helpers, selection.skipped_links, request.mode, err)
 
 
 def _never_free(engine: Engine) -> None:

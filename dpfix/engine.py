@@ -7,8 +7,10 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
+from dpfix import helper_modules
 from dpfix.analysis.model.questions import Project
 from dpfix.analysis.project.texts import Texts
+from dpfix.editing import catalogue, layout
 from dpfix.errors import InternalError, SourceError
 from dpfix.findings import Finding, Fix
 from dpfix.report import faults
@@ -77,12 +79,22 @@ class Engine:
             _ = self._project(root).texts.words
 
     def _find(
-        self, target: Target, text: str, document: Document, settings: Settings | None = None
+        self,
+        target: Target,
+        text: str,
+        document: Document,
+        fixed: Iterable[Finding] = (),
+        settings: Settings | None = None,
     ) -> list[Finding]:
+        """The findings in a text, with the helpers in place that some fixes have imported."""
         project = self._project(target.root)
         if not project.texts.is_listed(target.path, text):
-            project = Project(project.texts.replacing(target.path, text, document.opaque))
-        return driver.find(project, project.texts.module(target.path), settings or self._settings)
+            texts = project.texts.replacing(target.path, text, document.opaque)
+            for path, names in helper_modules.imported_by(fixed).items():
+                texts = texts.replacing(path, catalogue.module_with(names, consult(path)[0]))
+            project = Project(texts)
+        settings = replace(settings or self._settings, folder=target.folder)
+        return driver.find(project, project.texts.module(target.path), settings)
 
     def _rewrite(self, outcome: Outcome, document: Document, accepted: Collection[Fix]) -> Outcome:
         target, findings = outcome.target, [site.finding for site in outcome.found]
@@ -90,11 +102,14 @@ class Engine:
         text = _compiled(document.text, fixed)
         if all(finding.fix in accepted for finding in findings if finding.fix):
             text = self._until_stable(target, document, text, fixed)
+        if not target.is_notebook:
+            text = layout.tidied(document.text, text, target.root)
         data = document.render(text)
         left = tuple(site for site in outcome.found if site.finding.fix not in accepted)
         if left and self._mode == "apply":  # Their lines have moved.
             rewritten = parse_document(target, data)
-            left = locate(target.name, rewritten, self._find(target, rewritten.text, rewritten))
+            remaining = self._find(target, rewritten.text, rewritten, fixed)
+            left = locate(target.name, rewritten, remaining)
         change = Change(document.data, data, document.encoding, tuple(fixed), is_generated(text))
         return Outcome(target, outcome.found, left, change)
 
@@ -105,7 +120,9 @@ class Engine:
         reported = {name for name, rule in RULES.items() if not rule.rewrites}
         settings = replace(self._settings, disabled=self._settings.disabled | reported)
         for _ in range(_MOST_PASSES):
-            more = [each for each in self._find(target, text, document, settings) if each.fix]
+            more = [
+                each for each in self._find(target, text, document, fixed, settings) if each.fix
+            ]
             if not more:
                 return text
             text = _compiled(text, more)
@@ -136,9 +153,20 @@ def _compiles(text: str) -> bool:
     return True
 
 
-def write(outcome: Outcome) -> Outcome:
-    """Put the outcome's change on disk."""
+def write_all(
+    outcomes: list[Outcome], helpers: list[Outcome]
+) -> tuple[list[Outcome], list[Outcome]]:
+    """Put the changes on disk. The helpers go first, and no file may import one that is missing."""
+    helpers = [_write(each, ()) for each in helpers]
+    missing = [each.target for each in helpers if each.fault]
+    return [_write(each, missing) for each in outcomes], helpers
+
+
+def _write(outcome: Outcome, missing: Sequence[Target]) -> Outcome:
     if outcome.change:
+        needed = helper_modules.imported_by(outcome.change.fixed)
+        for target in (each for each in missing if each.path in needed):
+            return outcome.failed(f"not written: its fixes need {target.name}")
         try:
             writing.replace(outcome.target.path, outcome.change.before, outcome.change.after)
         except (OSError, SourceError) as error:

@@ -11,5 +11,7 @@ class Settings:
     entry: frozenset[str] = frozenset()
     """Methods that run on replicas, besides `forward` and `__call__`."""
     registered_lists: Literal["by-name", "module-list"] = "by-name"
+    folder: str = ""
+    """The named folder that the file was found in, where a module of helpers may be written."""
     shortcuts: bool = True
     """False parses every consulted file whole, to check that sparing functions changes nothing."""

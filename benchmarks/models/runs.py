@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import random
+import re
 import signal
 import sys
 import traceback
@@ -148,7 +149,8 @@ def _attributes(model: nn.Module, key: str) -> set[str]:
     attributes = set()
     owner: object = model
     for name in key.split("."):
-        attributes |= {f"{cls.__name__}.{name}" for cls in type(owner).__mro__}
+        stem = re.sub(r"_\d+$", "", name)  # The elements of `layers` may be `layers_0` and so on.
+        attributes |= {f"{c.__name__}.{each}" for c in type(owner).__mro__ for each in (name, stem)}
         owner = getattr(owner, name, None)
     return attributes
 

@@ -111,7 +111,10 @@ def weights_in(value: Any, seen: set[int]) -> Iterator[Tensor]:
     if isinstance(value, nn.Parameter):
         yield value
     elif isinstance(value, nn.Module):
-        yield from value.buffers(recurse=False)
+        # A list may keep a buffer for itself, and its tensor is then moved where it is used.
+        lists = [each for each in vars(value).values() if isinstance(each, list)]
+        listed = {id(item) for each in lists for item in each}
+        yield from (each for each in value.buffers(recurse=False) if id(each) not in listed)
         yield from weights_in(vars(value), seen)
     elif isinstance(value, (dict, list, set, tuple)):
         for item in value.values() if isinstance(value, dict) else value:

@@ -112,7 +112,7 @@ def insert_before(statement: ast.stmt, code: str) -> list[Edit]:
     return [*own_lines(statement), Edit(Span(at, at), op.Insert(code, margins, is_mid_line=True))]
 
 
-def insert_above(statement: ast.stmt, insert: op.Insert) -> Edit:
+def insert_above(statement: ast.stmt, insert: op.Insert | op.Import) -> Edit:
     """Insert above a top-level statement, its decorators and the comments that touch it."""
     file = file_of(statement)
     while not _starts_line(statement):
@@ -120,7 +120,8 @@ def insert_above(statement: ast.stmt, insert: op.Insert) -> Edit:
     line = min(node.lineno for node in [statement, *getattr(statement, "decorator_list", [])])
     while getattr(statement, "decorator_list", None) and not file.line(line).startswith("@"):
         line -= 1
-    while insert.blank_lines[1] and line > 3 and file.line(line - 1) == file.comments.get(line - 1):
+    is_block = isinstance(insert, op.Insert) and insert.blank_lines[1]
+    while is_block and line > 3 and file.line(line - 1) == file.comments.get(line - 1):
         line -= 1
     return _at_line(file, line, insert)
 

@@ -20,6 +20,23 @@ class Wrap(Operation):
 
 
 @dataclass(frozen=True)
+class AddKeyword(Operation):
+    """`function(arguments)` becomes `function(arguments, name=code)`."""
+
+    name: str
+    code: str
+
+
+@dataclass(frozen=True)
+class Pair(Operation):
+    """`value` becomes `(value, code)`."""
+
+    code: str
+    is_bare: bool = False
+    """Whether the pair needs no parentheses where it stands."""
+
+
+@dataclass(frozen=True)
 class CallMethod(Operation):
     """`value` becomes `value.method(argument)`, or that `if test else value`."""
 
@@ -93,6 +110,15 @@ class Decorate(Operation):
     names: tuple[str, ...]
     keyword: str
     indentation: Indentation
+
+
+@dataclass(frozen=True)
+class Import(Operation):
+    """Import helpers, and see that their module has them. Those of one module become one line."""
+
+    module: str
+    names: tuple[str, ...]
+    path: str
 
 
 @dataclass(frozen=True)

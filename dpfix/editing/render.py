@@ -27,7 +27,8 @@ def _order(edit: Edit) -> tuple[int, bool, int, int]:
     """Insertions before changes, the outer before the inner, and a decorator next to its class."""
     (start, end), operation = edit
     is_shared = isinstance(operation, op.Insert) and operation.is_shared
-    rank = 2 * isinstance(operation, op.Decorate) + is_shared - 2 * isinstance(operation, op.Space)
+    is_last = isinstance(operation, op.Decorate | op.Import)
+    rank = 2 * is_last + is_shared - 2 * isinstance(operation, op.Space)
     return start, end > start, -end, rank
 
 
@@ -35,7 +36,7 @@ def _merged(edits: list[Edit]) -> list[Edit]:
     found: dict[object, Edit] = {}
     for edit in edits:
         span, operation = edit
-        if isinstance(operation, op.Decorate):
+        if isinstance(operation, op.Decorate | op.Import):
             key = (span, replace(operation, names=()))
             earlier = getattr(found[key].operation, "names", ()) if key in found else ()
             names = tuple(dict.fromkeys([*earlier, *operation.names]))
@@ -110,6 +111,9 @@ class _Renderer:
                 if operation.is_mid_line:
                     return lines.lstrip() + operation.indentation.current
                 return "\n" * above + lines + "\n" * below
+            case op.Import(module, names):
+                code = f"from {module} import {', '.join(sorted(names))}"
+                return self._lines(code, op.Indentation("", ""))
             case op.Decorate():
                 given = [f'"{name}"' for name in operation.names] + [operation.keyword]
                 call = self._new(f"{operation.function}({', '.join(filter(None, given))})")
@@ -150,6 +154,13 @@ class _Renderer:
                     return call
                 choice = cst.IfExp(self._new(test), call, _as_receiver(node))
                 return choice if is_bare else _in_parentheses(choice)
+            case op.AddKeyword(name, code), cst.Call():
+                return _with_argument(node, cst.Arg(self._new(code), cst.Name(name), _TIGHT))
+            case op.Pair(code, is_bare), _:
+                is_open = isinstance(node, cst.Tuple) and not node.lpar
+                first = _in_parentheses(node) if is_open else node
+                pair = cst.Tuple([cst.Element(first), cst.Element(self._new(code))], [], [])
+                return pair if is_bare else _in_parentheses(pair)
             case op.Rename(name), cst.Attribute():
                 return node.with_changes(attr=cst.Name(name))
             case op.MethodToFunction(function), cst.Call(func=cst.Attribute(value=receiver)):
@@ -181,6 +192,27 @@ def _in_parentheses(node: cst.BaseExpression) -> cst.BaseExpression:
 def _as_receiver(node: cst.BaseExpression) -> cst.BaseExpression:
     is_atom = isinstance(node, (*_ATOMS, cst.BaseString))
     return node if node.lpar or is_atom else _in_parentheses(node)
+
+
+def _with_argument(call: cst.Call, argument: cst.Arg) -> cst.Call:
+    """A call with one argument to a line gets one more line."""
+    if not call.args:
+        return call.with_changes(args=[argument])
+    *others, last = call.args
+    comma, end = cst.Comma(whitespace_after=cst.SimpleWhitespace(" ")), last.whitespace_after_arg
+    space = cst.ensure_type(others[-1].comma, cst.Comma).whitespace_after if others else None
+    if isinstance(space, cst.ParenthesizedWhitespace) and isinstance(last.comma, cst.Comma):
+        if isinstance(end, cst.ParenthesizedWhitespace):  # A comment stays with its argument.
+            space = space.with_changes(first_line=end.first_line, empty_lines=[])
+            comma = cst.Comma(whitespace_after=space)
+            end = end.with_changes(first_line=cst.TrailingWhitespace())
+    argument = argument.with_changes(comma=last.comma, whitespace_after_arg=end)
+    is_open = isinstance(last.value, cst.GeneratorExp) and not last.value.lpar
+    value = _in_parentheses(last.value) if is_open else last.value
+    last = last.with_changes(
+        value=value, comma=comma, whitespace_after_arg=cst.SimpleWhitespace("")
+    )
+    return call.with_changes(args=[*others, last, argument])
 
 
 def _converted_first(node: cst.Call, calls: int) -> cst.BaseExpression:

@@ -4,18 +4,16 @@ from __future__ import annotations
 
 import ast
 import builtins
+import os
 import sys
-from functools import cache
-from pathlib import Path
 
+from dpfix.analysis.model.facts import Facts
 from dpfix.analysis.project import syntax, variables
-from dpfix.analysis.project.names import Names
-from dpfix.analysis.project.scopes import name_of, scope_of
-from dpfix.editing import edits
+from dpfix.analysis.project.scopes import Scope, scope_of
+from dpfix.editing import catalogue, edits
 from dpfix.editing import operations as op
+from dpfix.editing.homes import Home, homes
 from dpfix.findings import Edit
-
-Helper = ast.FunctionDef | ast.ClassDef
 
 
 class NameTaken(Exception):
@@ -28,54 +26,68 @@ def check_unbound(name: str, site: ast.AST) -> None:
         raise NameTaken(name)
 
 
-@cache
-def _helpers() -> tuple[dict[str, tuple[Helper, str]], dict[str, str]]:
-    """Each helper's tree and code, and the full name behind each name that they import."""
-    functions, imports = {}, dict[str, str]()
-    for path in sorted(Path(__file__).with_name("helpers").glob("*.py")):
-        text = path.read_text(encoding="utf-8")
-        for node in ast.parse(text).body:
-            if isinstance(node, Helper):
-                first, _ = min(map(syntax.start, [node, *node.decorator_list]))
-                lines = text.split("\n")[first - 1 : node.end_lineno]
-                functions[node.name] = node, "\n".join(lines)
-            elif isinstance(node, ast.Import | ast.ImportFrom):
-                prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-                imports |= {alias.name: prefix + alias.name for alias in node.names}
-    return functions, imports
-
-
 class Support:
     """Collects what the new code at one site needs at the top level of its file."""
 
-    def __init__(self, names: Names, site: ast.AST) -> None:
-        self._names, self._site, self._module = names, site, scope_of(site).module
-        self._top = edits.top_level(site)
+    def __init__(self, facts: Facts, site: ast.AST) -> None:
+        self._names, self._site, self._module = facts.names, site, scope_of(site).module
+        self._top, self._folder = edits.top_level(site), facts.settings.folder
         self._added: set[str] = set()
         self.edits: list[Edit] = []
 
     def helper(self, name: str) -> str:
-        """Make sure that a helper, and all that it uses, is defined above the site."""
-        functions, imports = _helpers()
-        node, code = functions[name]
-        if name in self._added or self._has_helper(name, node):
-            return name
+        """Make sure that a helper is imported or defined above the site."""
+        if name not in self._added and not self._has_helper(name):
+            shared = (
+                home
+                for home in homes(self._names, self._module, self._top)
+                if self._may_use(home, name)
+            )
+            if home := next(shared, None):
+                self.edits.append(
+                    edits.insert_above(home.beside, op.Import(home.spelling, (name,), home.path))
+                )
+            else:
+                self._define(name)
+        return name
+
+    def _may_use(self, home: Home, name: str) -> bool:
+        """A module may be made or changed only in a folder that the user has named."""
+        texts, needs = self._names.texts, catalogue.needed_by([name])
+        may_write = bool(self._folder) and home.path.startswith(os.path.join(self._folder, ""))
+        if not texts.exists(home.path):
+            return may_write and not os.path.lexists(home.path.removesuffix(".py"))
+        file = texts.module(home.path).file
+        tree = file.parse() if file.is_readable else ast.Module([], [])
+        defined = {node.name: node for node in tree.body if isinstance(node, catalogue.Helper)}
+        if ast.get_docstring(tree) != catalogue.DOCSTRING or file is self._module.file:
+            return False
+        return all(catalogue.is_helper(defined[n], n) if n in defined else may_write for n in needs)
+
+    def _define(self, name: str) -> None:
+        """Copy a helper into the file, with all that it uses."""
+        functions, imports = catalogue.helpers()
         self._added.add(name)
-        insert = op.Insert(code, edits.indentation(self._top), (0, 2), True, self._is_typed())
+        margins = edits.indentation(self._top)
+        insert = op.Insert(functions[name][1], margins, (0, 2), True, self._is_typed())
         self.edits.append(edits.insert_above(self._top, insert))
-        for used in _names_in(node, with_annotations=self._is_typed()):
-            if used in functions:
-                self.helper(used)
+        for used in catalogue.names_in(name, with_annotations=self._is_typed()):
+            if used in functions and used not in self._added and not self._has_helper(used):
+                self._define(used)
             elif used in imports:
                 self._import(used, imports[used])
             elif hasattr(builtins, used):
                 self._check_means(used, f"builtins.{used}")
-        return name
 
-    def _has_helper(self, name: str, helper: Helper) -> bool:
+    def _has_helper(self, name: str) -> bool:
         found = [*variables.bindings(self._module, name), *variables.visible(name, self._site)]
         for each in found:
-            if not isinstance(each, Helper) or _outline(each) != _outline(helper):
+            made = [
+                scope
+                for scope in self._names.bound(each)
+                if isinstance(scope, Scope) and scope.index
+            ]
+            if not (made and all(catalogue.is_helper(scope.node, name) for scope in made)):
                 raise NameTaken(name)
         return any(syntax.start(each) < syntax.start(self._top) for each in found)
 
@@ -121,31 +133,17 @@ class Support:
         self._check_means(name, dotted)
         if self._is_imported(variables.bindings(self._module, name), dotted):
             return
-        package = dotted.rpartition(".")[0]
-        code = f"from {package} import {name}" if package else f"import {name}"
+
         body = self._module.node.body
         above = [s for s in body[: body.index(self._top)] if _is_import(s)]
         torch_imports = [statement for statement in above if self._imports_torch(statement)]
         is_standard = dotted.partition(".")[0] in sys.stdlib_module_names
         # Code before torch's own import may set the environment up for it.
         before = (above if is_standard else torch_imports)[:1] or [self._top]
-        insert = op.Insert(code, op.Indentation("", ""), is_shared=True)
+        insert = op.Insert(catalogue.import_of(dotted), op.Indentation("", ""), is_shared=True)
         self.edits.insert(0, edits.insert_above(before[0], insert))
 
 
 def _is_import(statement: ast.stmt) -> bool:
     is_future = isinstance(statement, ast.ImportFrom) and statement.module == "__future__"
     return isinstance(statement, ast.Import | ast.ImportFrom) and not is_future
-
-
-def _outline(function: Helper) -> tuple[str | None, list[str]]:
-    """What tells a helper from a function of the user's with the same name."""
-    parameters = function.args.args if isinstance(function, ast.FunctionDef) else []
-    return ast.get_docstring(function), [parameter.arg for parameter in parameters]
-
-
-def _names_in(function: Helper, *, with_annotations: bool) -> list[str]:
-    hints = [getattr(n, f, None) for n in ast.walk(function) for f in ("annotation", "returns")]
-    skipped = set() if with_annotations else {n for hint in hints if hint for n in ast.walk(hint)}
-    names = [n for n in ast.walk(function) if isinstance(n, ast.Name) and n not in skipped]
-    return [name_of(name) for name in sorted(names, key=syntax.start)]

@@ -22,8 +22,10 @@ def print_diffs(outcomes: Sequence[Outcome], stream: Stream) -> None:
     for path, change in changes:
         name = beneath(path, base) or path
         if stream.is_terminal:
-            before, after = (data.decode(change.encoding) for data in (change.before, change.after))
-            header = [stream.style(f"{side}/{name}", "bold") for side in ("--- a", "+++ b")]
+            sides = (change.before or b"", change.after)
+            before, after = (data.decode(change.encoding) for data in sides)
+            old = "/dev/null" if change.before is None else f"a/{name}"
+            header = [stream.style(line, "bold") for line in (f"--- {old}", f"+++ b/{name}")]
             stream.line("\n".join([*header, *for_terminal(before, after, stream)]))
         else:
             stream.raw(b"".join(_patch(name, change.before, change.after)))
@@ -34,7 +36,7 @@ def for_terminal(
 ) -> Iterator[str]:
     """The lines of each hunk. `title` may name a hunk by the old number of its first change."""
     old, new = (re.sub(r"\r\n?", "\n", text).removesuffix("\n") for text in (before, after))
-    for first_change, ranges, steps in _hunks(old.split("\n"), new.split("\n")):
+    for first_change, ranges, steps in _hunks(old.split("\n") if old else [], new.split("\n")):
         yield stream.style(f"@@ {(title and title(first_change)) or ranges} @@", "cyan")
         for kept, removed, added in steps:
             yield from (" " + stream.style(line) for line in kept)
@@ -64,9 +66,11 @@ def _hunks(
         yield (i_next if first == "equal" else i) + 1, ranges, steps
 
 
-def _patch(name: str, before: bytes, after: bytes) -> Iterator[bytes]:
-    yield b"--- %s\n+++ %s\n" % (_quoted("a/" + name), _quoted("b/" + name))
-    for _, ranges, steps in _hunks(io.BytesIO(before).readlines(), io.BytesIO(after).readlines()):
+def _patch(name: str, before: bytes | None, after: bytes) -> Iterator[bytes]:
+    old_name = b"/dev/null" if before is None else _quoted("a/" + name)
+    yield b"--- %s\n+++ %s\n" % (old_name, _quoted("b/" + name))
+    old, new = (io.BytesIO(data).readlines() for data in (before or b"", after))
+    for _, ranges, steps in _hunks(old, new):
         yield f"@@ {ranges} @@\n".encode()
         for step in steps:
             for sign, lines in zip((b" ", b"-", b"+"), step, strict=True):

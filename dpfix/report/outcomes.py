@@ -25,7 +25,8 @@ class Site(NamedTuple):
 
 
 class Change(NamedTuple):
-    before: bytes
+    before: bytes | None
+    """None for a new file."""
     after: bytes
     encoding: str
     fixed: tuple[Finding, ...]

@@ -1,13 +1,16 @@
 """`apply --interactive`: show each fix whole, with its reason, and ask."""
 
+import os
 import sys
 from collections.abc import Collection, Sequence
 
+from dpfix.editing import operations as op
 from dpfix.editing import render
 from dpfix.findings import Fix
 from dpfix.report import diff, text
 from dpfix.report.outcomes import Outcome, Site
 from dpfix.report.streams import Stream
+from dpfix.sources.paths import shown
 from dpfix.sources.reading import Document
 
 _ANSWERS = ("yes", "no", "all", "quit")
@@ -51,6 +54,8 @@ class Review:
         lines = [text.heading(site, stream) for site in sites]
         lines.append(stream.style(f"Fix {self._seen} of {self._total}: {fix.summary}", "bold"))
         lines += diff.for_terminal(document.text, render.apply(document.text, [fix]), stream, title)
+        for path in dict.fromkeys(e.path for _, e in fix.edits if isinstance(e, op.Import)):
+            lines.append(stream.style(f"The helpers go into {shown(path, os.getcwd())}."))
         if fix.adds_keys:
             warning = f"This adds checkpoint keys for {', '.join(fix.adds_keys)}."
             lines.append(stream.style(warning, "yellow"))

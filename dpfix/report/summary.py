@@ -9,7 +9,11 @@ from dpfix.sources.paths import is_notebook, shown
 
 
 def print_summary(
-    outcomes: Sequence[Outcome], skipped_links: Sequence[str], mode: Mode, stream: Stream
+    outcomes: Sequence[Outcome],
+    helpers: Sequence[Outcome],
+    skipped_links: Sequence[str],
+    mode: Mode,
+    stream: Stream,
 ) -> None:
     adds_keys: dict[str, None] = {}
     strict_loads: dict[str, None] = {}
@@ -27,6 +31,10 @@ def print_summary(
         f"Rewriting these attributes {'adds' if mode == 'apply' else 'would add'} checkpoint keys. "
         "Older checkpoints need strict=False, and older optimiser states do not load:": adds_keys,
         "An older checkpoint would fail in these strict calls of load_state_dict:": strict_loads,
+        f"The fixes {'import' if mode == 'apply' else 'would import'} their helpers from these "
+        "files. Commit them too:": [
+            o.target.name + " (new)" * (o.change.before is None) for o in helpers if o.change
+        ],
         "These files are marked as generated. Make the same change in their sources:": [
             o.target.name for o in outcomes if o.change and o.change.is_generated
         ],
@@ -35,7 +43,7 @@ def print_summary(
         if items:
             stream.line(stream.style(title, "yellow"))
             stream.line("\n".join(f"  {stream.style(item)}" for item in items))
-    for outcome in outcomes:
+    for outcome in [*helpers, *outcomes]:
         if outcome.fault:
             stream.error(f"{outcome.target.name}: {outcome.fault}")
     stream.line(stream.style(_counts(outcomes, mode), "bold"))

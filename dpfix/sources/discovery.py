@@ -28,6 +28,8 @@ class Target(NamedTuple):
     """The content, where it does not come from `path`."""
     encoding: str | None = None
     """The encoding of `data`, where it overrides a coding line."""
+    folder: str = ""
+    """The widest named folder that holds it."""
 
     @property
     def is_notebook(self) -> bool:
@@ -65,10 +67,14 @@ def discover(paths: Iterable[str], exclusions: Sequence[Exclusion]) -> Selection
             if path not in targets and not is_excluded(path):
                 targets[path] = Target(shown(path, cwd), path)
     root_of = cache(lambda folder: project_of(folder, folders))
+    folders.sort(key=len)
+
+    def placed(target: Target) -> Target:
+        folder = next((each for each in folders if beneath(target.path, each)), "")
+        return target._replace(root=root_of(os.path.dirname(target.path)), folder=folder)
+
     return Selection(
-        sorted(
-            each._replace(root=root_of(os.path.dirname(each.path))) for each in targets.values()
-        ),
+        sorted(map(placed, targets.values())),
         sorted(shown(link, cwd) for link in links if not _is_covered(link, targets)),
         [(Target(shown(path, cwd), path), error) for path, error in unreadable.items()],
     )

@@ -53,6 +53,7 @@ from dpfix.transforms.form import Form, require, where
 from dpfix.transforms.rule import Hazard, Rule
 from dpfix.transforms.shared import callables, loose_layers, originals, per_replica
 from dpfix.transforms.shared.containers import Container, containers
+from dpfix.transforms.shared.existing_list import EXISTING_LIST
 from dpfix.transforms.shared.module_list import MODULE_LIST
 
 _RUNS = (How.CALL, How.METHOD, How.OPERAND, How.REGISTER, How.COMPARE)
@@ -67,8 +68,9 @@ def check(facts: Facts) -> Iterator[Hazard]:
                 [holding.store for holding in container.holdings],
                 f"`{container.attribute.name}` is a plain container of registered modules or "
                 "parameters; on a replica it still holds the originals on the first device",
-                "store their names, and fetch them with `getattr(self, name)` where they are used",
-                [MODULE_LIST, PER_REPLICA] if wants_keys else [PER_REPLICA],
+                f"keep their names in `{container.attribute.name}`, and fetch each with "
+                "`getattr(self, name)` where it is used",
+                [MODULE_LIST] * wants_keys + [EXISTING_LIST, PER_REPLICA],
                 container,
             )
 

@@ -64,15 +64,15 @@ from dpfix.analysis.model.vocabulary import (
     Use,
     Value,
     classes_of,
+    functions_of,
     has,
 )
 from dpfix.analysis.project import syntax
-from dpfix.analysis.project.scopes import Class, in_init, in_same_scope, scope_of
+from dpfix.analysis.project.scopes import Class, in_init, in_same_scope, own_name, scope_of
 from dpfix.transforms.rule import Hazard, Rule
-from dpfix.transforms.shared import callables
+from dpfix.transforms.shared import callables, objects, originals
 from dpfix.transforms.shared.containers import containers
 
-_ADVICE = "pass what is needed as an argument of `forward`, on each call"
 _REASON = "the fix changes how the two classes call each other"
 
 
@@ -80,18 +80,23 @@ def check(facts: Facts) -> Iterator[Hazard]:
     holdings = dict(containers(facts))
     for attribute in facts.assigned_attributes():
         name, own = attribute.name, facts.own_stores(attribute)
+        advice = f"drop `{name}`, and pass what is read through it as an argument, on each call"
         borrowed = [h.store for h in holdings.get(attribute, []) if h.owned_by(Owner.ANOTHER)]
         if stores := borrowed or [store for store in own if _is_weak(facts, attribute, store)]:
             message = f"`{name}` refers to another module's weights without registering them, "
-            yield Hazard(stores, message + "so every replica uses the originals", _ADVICE, _REASON)
-        if stores := [store for store in own if _hands_over(facts, attribute, store)]:
+            yield Hazard(stores, message + "so every replica uses the originals", advice, _REASON)
+        stores = [store for store in own if _hands_over(facts, attribute, store)]
+        if stores and not facts.is_managed(attribute):
             message = f"the object in `{name}` keeps the original module or its layers, "
-            yield Hazard(stores, message + "and uses them on every replica", _ADVICE, _REASON)
+            is_helper = all(objects.helpers_in(facts, store) for store in stores)
+            forms, kept = [objects.COPY] if is_helper else _REASON, objects.Kept(attribute, stores)
+            advice = f"pass the layers to `{name}` on each call, in place of keeping them in it"
+            yield Hazard(stores, message + "and uses them on every replica", advice, forms, kept)
         for access in own_accesses(facts.project, *attribute):
             if access.how is How.ESCAPE and _hides_a_module(facts, attribute, access):
                 message = f"`{name}` is kept out of the module tree, "
                 message += "so every replica uses the original"
-                yield Hazard([access.node], message, _ADVICE, "it is hidden on purpose")
+                yield Hazard([access.node], message, advice, "it is hidden on purpose")
 
 
 def _is_weak(facts: Facts, attribute: Attribute, store: ast.Attribute) -> bool:
@@ -126,8 +131,18 @@ def _is_lost_on(facts: Facts, receiver: Value, argument: ast.expr) -> bool:
     """Whether an argument holds weights in a way that the receiver does not register."""
     values = facts.values(argument)
     own = [value for value in values if value.is_layer and (value.is_self or value.is_member)]
-    is_unregistered = receiver.kind is Kind.OBJECT and any(map(facts.holds_tensors, own))
-    return is_unregistered or any(callables.is_bound(facts, value) for value in values)
+    has_weights = any(value.is_self or facts.holds_tensors(value) for value in own)
+    is_unregistered = receiver.kind is Kind.OBJECT and has_weights
+    bound = [value for value in values if callables.is_bound(facts, value)]
+    return is_unregistered or not all(_updates_the_original(facts, value) for value in bound)
+
+
+def _updates_the_original(facts: Facts, callback: Value) -> bool:
+    """A callback that sets state and runs no layer is lent on purpose, as in synchronised norms."""
+    functions = originals.reached(facts, functions_of([callback]))
+    nodes = [node for function in functions for node in syntax.walk_body(function.node)]
+    is_layer = (has(facts.called(node), Kind.MODULE) for node in nodes)
+    return any(own_name(node) and syntax.is_store(node) for node in nodes) and not any(is_layer)
 
 
 def _is_used_later(facts: Facts, argument: ast.expr) -> bool:
@@ -142,14 +157,17 @@ def _is_used_later(facts: Facts, argument: ast.expr) -> bool:
 
 def _reaches_weights(facts: Facts, use: Use, classes: Iterable[Class] = ()) -> bool:
     """Whether a use of a module runs it or one of its layers, or reads a weight."""
+    is_proxy = scope_of(use.at).name in ("__getitem__", "__iter__")  # It hands out children.
     if use.how in (How.CALL, How.METHOD) and isinstance(use.at, ast.Call):
         is_fed = any(map(facts.is_on_replica, syntax.arguments(use.at)))
         return is_fed or scope_of(use.at).name == "__call__"
     if use.how is not How.ATTRIBUTE:
-        return False
+        return use.how is How.INDEX and is_proxy
+    if use.name in ("getattr", "_modules") and is_proxy:
+        return True
     stores = [store for cls in classes for store in facts.own_stores(Attribute(cls, use.name))]
     is_tensor = use.name in library.WEIGHTS or any(has(facts.values(s), *TENSORS) for s in stores)
     return is_tensor or _reaches_weights(facts, facts.use_at(use.at))
 
 
-RULE = Rule(__name__, __doc__, check, rewrites=False)
+RULE = Rule(__name__, __doc__, check)

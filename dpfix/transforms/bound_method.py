@@ -68,6 +68,11 @@ from dpfix.transforms.shared.containers import Container
 from dpfix.transforms.shared.dispatch import BRANCH, DISPATCH, Stored
 from dpfix.transforms.shared.moving import MOVE, Journey
 
+_EFFECT = (
+    "stays bound to the original module, "
+    "so every replica runs it with the layers on the first device"
+)
+
 
 def check(facts: Facts) -> Iterator[Hazard]:
     for attribute in facts.assigned_attributes():
@@ -80,12 +85,19 @@ def check(facts: Facts) -> Iterator[Hazard]:
         if attribute.name in facts.entries or any(facts.replica_reads(attribute)):
             yield Hazard(
                 stores,
-                f"`{attribute.name}` stays bound to the original module, "
-                "so every replica runs it with the layers on the first device",
-                "make it a method that reaches the layers through `self` when it is called",
+                f"`{attribute.name}` {_EFFECT}",
+                _advice(attribute.name),
                 [BRANCH if attribute.name == "forward" else DISPATCH, PER_REPLICA],
                 Stored(attribute, stores),
             )
+    for name, (value, *_), reads in facts.slots(facts.module, Kind.METHOD, Kind.FUNCTION):
+        if syntax.call_taking(value) and reads and _bound(facts, value) and not facts.runs(value):
+            reason = "it is stored by `setattr`, so dpfix cannot find every use"
+            yield Hazard([value], f"`{name}` {_EFFECT}", _advice(name), reason)
+
+
+def _advice(name: str) -> str:
+    return f"make `{name}` a method of the class, which reaches the layers through `self`"
 
 
 def _is_hazard(facts: Facts, store: ast.Attribute) -> bool:
@@ -93,7 +105,7 @@ def _is_hazard(facts: Facts, store: ast.Attribute) -> bool:
     return is_bound and not patches.is_temporary(store) and not facts.runs(store, Search.NEAR)
 
 
-def _bound(facts: Facts, store: ast.Attribute) -> list[Value]:
+def _bound(facts: Facts, store: ast.AST) -> list[Value]:
     return [
         leaf for leaf, _ in facts.leaves(facts.values(store)) if callables.is_bound(facts, leaf)
     ]

@@ -39,14 +39,14 @@ A model that names several devices is split on purpose, and is not reported.
 
 import ast
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from dpfix.analysis.model import guesses
 from dpfix.analysis.model.facts import Facts
 from dpfix.analysis.model.placement import CURRENT, HOST, UNKNOWN
-from dpfix.analysis.model.vocabulary import Attribute, How, Kind, Use, has, named
+from dpfix.analysis.model.vocabulary import Attribute, How, Kind, Search, Use, has, named
 from dpfix.analysis.project import syntax, variables
-from dpfix.analysis.project.scopes import function_of, in_same_scope, scope_of
+from dpfix.analysis.project.scopes import function_of, in_same_scope, own_name, scope_of
 from dpfix.editing import operations as op
 from dpfix.findings import Edit, Fix
 from dpfix.transforms.form import Form, brief, change, require, where
@@ -55,7 +55,9 @@ from dpfix.transforms.shared import originals, per_replica
 from dpfix.transforms.shared.following import check_can_follow, tensor_on
 
 _EFFECT = "every replica puts its tensors there"
-_ADVICE = "take the device from an input (`x.device`) or from a weight (`self.fc.weight.device`)"
+
+
+Node = TypeVar("Node", bound=ast.AST)
 
 
 class Fixed(NamedTuple):
@@ -74,33 +76,63 @@ def check(facts: Facts) -> Iterator[Hazard]:
             if node and _is_written_out(facts, node) and facts.runs(node) and _places(facts, node):
                 if not facts.is_split(scope.owner or scope):
                     message = f"`{brief(node)}` names one GPU, so {_EFFECT}"
-                    yield Hazard([node], message, _ADVICE, [FOLLOW, ON_REPLICAS], Fixed([node]))
+                    forms = [FOLLOW, ON_REPLICAS]
+                    yield Hazard([node], message, _advice(facts, node), forms, Fixed([node]))
 
 
 def _remembered(facts: Facts, attribute: Attribute) -> Iterator[Hazard]:
-    stores = [store for store in facts.final_stores(attribute) if _may_be_pinned(facts, store)]
+    stores = [s for s in facts.final_stores(attribute) if _may_be_pinned(facts, attribute, s)]
     if not stores or facts.is_managed(attribute):
         return
     reads = [
         r for r in facts.replica_reads(attribute) if isinstance(r, ast.expr) and _places(facts, r)
     ]
-    is_renewed = reads and any(facts.runs(write.node) for write in facts.writes(attribute))
+    is_renewed = reads and any(_renews(facts, write.node) for write in facts.writes(attribute))
     if reads and not is_renewed and not facts.is_split(attribute.cls):
         message = f"`{attribute.name}` names one device, so {_EFFECT}"
-        yield Hazard(stores, message, _ADVICE, [FOLLOW, PER_REPLICA], Fixed(reads, attribute))
+        advice = _advice(facts, reads[0])
+        yield Hazard(stores, message, advice, [FOLLOW, PER_REPLICA], Fixed(reads, attribute))
 
 
-def _may_be_pinned(facts: Facts, store: ast.Attribute) -> bool:
-    values = facts.values(store)
+def _advice(facts: Facts, read: ast.expr) -> str:
+    function = function_of(read)
+    inputs = [
+        each.arg for each in (function.inputs if function else []) if facts.is_on_replica(each)
+    ]
+    if inputs:
+        return f"at {where(read)}, write `{inputs[0]}.device` in place of `{brief(read)}`"
+    name = function.name if function else ""
+    return f"pass `{name}` the device of an input, and use that in place of `{brief(read)}`"
+
+
+def _renews(facts: Facts, store: ast.AST) -> bool:
+    """Whether each replica sets the device anew, and not only while there is none."""
+    tests = [node for test in syntax.conditions(store) for node in syntax.walk(test)]
+    old = [node for node in tests if own_name(node) == syntax.last_name(store)]
+    is_once = any(facts.use_at(node).how is How.TRUTH for node in old)
+    return not is_once and facts.runs(store, Search.NEAR if own_name(store) else Search.PROJECT)
+
+
+def _may_be_pinned(facts: Facts, attribute: Attribute, store: ast.Attribute) -> bool:
+    values = [leaf for leaf, _ in facts.leaves(facts.values(store)) if not leaf.is_none]
     if guesses.names_host_side(store.attr) or not has(values, Kind.CONSTANT, Kind.UNKNOWN):
         return False
     names = [syntax.last_name(v.node) or getattr(v.node, "arg", "") for v in values]
     is_numbered = any((syntax.string_of(v.node) or "").startswith("cuda:") for v in values)
     if not (guesses.names_device(store.attr) or "device" in names or is_numbered):
-        return False
+        reads = facts.reads(attribute, Search.NEAR)
+        if not any(_is_surely_a_device(facts.use_at(read)) for read in reads):
+            return False
     labels = set(facts.labels(store))
     is_passed_in = any(value.is_argument for value in values) and labels == {HOST}
     return bool(labels - {CURRENT, HOST}) or is_passed_in
+
+
+def _is_surely_a_device(use: Use) -> bool:
+    """`to` also takes a dtype, but `cuda` and `device=` do not."""
+    return use.how is How.PLACE and (
+        use.name == "cuda" or syntax.keyword_name(use.node) == "device"
+    )
 
 
 def _is_written_out(facts: Facts, node: ast.expr) -> bool:
@@ -133,21 +165,24 @@ def _is_spelled_anew(use: Use) -> bool:
     return (use.how is How.WRAP and use.name == "device") or use.how is How.INDEX
 
 
-def _placements(facts: Facts, reads: Iterable[ast.AST]) -> list[ast.AST]:
+def _placements(
+    facts: Facts, reads: Iterable[ast.AST], *, on_replicas: bool = True
+) -> list[ast.AST]:
     """The calls that put something there. Declines if not all of that may follow the replica."""
     uses = [use for read in reads for use in facts.follow(read, carry=_is_spelled_anew)]
     calls = [use.at for use in uses if use.how is How.PLACE]
     for call in calls:
-        require(
-            not facts.moves_a_module(call), f"{where(call)} moves a module while the model runs"
-        )
+        # A replica's own layer is where it would be moved to.
+        is_own = on_replicas and facts.is_replica(syntax.receiver_of(call) or call)
+        reason = f"{where(call)} moves a module while the model runs"
+        require(is_own or not facts.moves_a_module(call), reason)
         originals.check_may_follow(facts, call)
     return calls
 
 
 def _follow(facts: Facts, fixed: Fixed) -> Fix:
     edits: list[Edit] = []
-    for call in _placements(facts, fixed.reads):
+    for call in _placements(facts, fixed.reads, on_replicas=False):
         if isinstance(call, ast.Call) and syntax.last_name(call) == "cuda":
             is_plain = len(call.args) == 1 and not call.keywords
             require(is_plain, f"{where(call)} passes more than a device")
@@ -155,17 +190,27 @@ def _follow(facts: Facts, fixed: Fixed) -> Fix:
     for read in facts.replica_reads(fixed.attribute) if fixed.attribute else ():
         is_settled = read in fixed.reads or not _leaves_sight(facts, read)
         require(is_settled, f"{where(read)} may need the replica's device too")
-    for read in fixed.reads:
+    for read in map(_whole_device, fixed.reads):
         _check_is_a_device(facts, read)
         check_can_follow(facts, read)
         edits.append(change(facts, read, op.Replace(f"{tensor_on(facts, read)}.device")))
     return Fix("follow the replica's own device", tuple(edits))
 
 
+def _whole_device(read: Node) -> Node | ast.Subscript:
+    """The `self.gpus[0]` around `self.gpus`."""
+    outer = syntax.parent(read)
+    is_first = isinstance(outer, ast.Subscript) and ast.unparse(outer.slice) == "0"
+    return outer if isinstance(outer, ast.Subscript) and is_first else read
+
+
 def _leaves_sight(facts: Facts, device: ast.AST) -> bool:
     uses = list(facts.follow(device))
     uses += [
-        u for use in uses if use.how is How.PLACE for u in facts.journey(use.at, is_placed=True)
+        u
+        for use in uses
+        if use.how is How.PLACE
+        for u in facts.journey(use.at, is_placed=True, goes_on=True)
     ]
     return any(use.how is How.ESCAPE for use in uses)
 
@@ -195,6 +240,8 @@ def _replica_uses(facts: Facts, fixed: Fixed) -> Iterator[Use]:
         # A GPU's number may be 0, which is false and equals no other.
         is_number = any(value.dotted == "int" for value in facts.origins(read))
         for use in facts.follow(read, carry=_is_spelled_anew):
+            if use.how is How.INDEX and _whole_device(use.node) is use.node:
+                use = use._replace(how=How.ITERATE)  # The model is spread over the list.
             is_tested = use.how is How.TRUTH and not isinstance(use.at, ast.Compare)
             yield use._replace(how=How.COMPARE) if is_tested and is_number else use
 

@@ -37,7 +37,7 @@ that is written and read within one call are not reported.
 """
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from dpfix.analysis.model.accesses import own_accesses
@@ -45,8 +45,10 @@ from dpfix.analysis.model.facts import Facts
 from dpfix.analysis.model.instances import is_instance
 from dpfix.analysis.model.library import Lands, Made
 from dpfix.analysis.model.vocabulary import TENSORS, Attribute, How, Kind, Search, Use, has, only
+from dpfix.analysis.model.weights import Weights
 from dpfix.analysis.project import syntax, variables
 from dpfix.analysis.project.scopes import (
+    Class,
     default_of,
     file_of,
     function_of,
@@ -67,13 +69,55 @@ def check(facts: Facts) -> Iterator[Hazard]:
         stores = [n for n in nodes if isinstance(n, ast.Attribute) and syntax.is_store(n)]
         writes = [each for each in stores if not in_init(each) and _is_lost(facts, attribute, each)]
         if writes and not facts.is_managed(attribute):
-            yield Hazard(
-                writes,
-                f"`{attribute.name}` is assigned on a replica, "
-                "which is thrown away after the call, so the new value is lost",
-                "keep it in a buffer and update that in place, or return the value from `forward`",
-                "which replica's value should be kept is a design decision",
-            )
+            yield _hazard(attribute.name, writes)
+        for store in (each for each in stores if not in_init(each) and each not in writes):
+            yield from _late_layer(facts, attribute.name, store, store)
+    for cls in (scope for scope in facts.module.walk() if isinstance(scope, Class)):
+        for name, (value,), reads in facts.by_setattr(cls):
+            call = syntax.call_taking(value) or value
+            if set(reads).intersection(variables.sources(value)) and _is_updated(
+                facts, value, reads
+            ):
+                yield _hazard(name, [call])
+            yield from _late_layer(facts, name, call, value)
+
+
+def _hazard(name: str, writes: Sequence[ast.AST]) -> Hazard:
+    return Hazard(
+        writes,
+        f"`{name}` is assigned on a replica, "
+        "which is thrown away after the call, so the new value is lost",
+        f"return `{name}` from `forward`, or make it a buffer of a fixed size and set it with "
+        "`copy_()` under `torch.no_grad()`",
+        "which replica's value should be kept is a design decision",
+    )
+
+
+def _is_updated(facts: Facts, value: ast.AST, reads: Sequence[ast.AST]) -> bool:
+    is_new = isinstance(value, ast.expr) and any(_is_transformed(facts, r, value) for r in reads)
+    return is_new and facts.runs_as_replica(value)
+
+
+def _late_layer(facts: Facts, name: str, site: ast.AST, value: ast.AST) -> Iterator[Hazard]:
+    """A layer with weights that is built on the first call."""
+    made = [v for v in facts.values(value) if v.is_layer and not v.whole]
+    made = [v for v in made if isinstance(v.site, ast.Call) and in_same_scope(v.site, site)]
+    if any(facts.weights_of(v) is Weights.SAVED for v in made) and _is_only_built_late(facts, site):
+        yield Hazard(
+            [site],
+            f"the weights in `{name}` are built on a replica, which is thrown away after the "
+            "call, so each call gets new ones and none is trained",
+            f"build `{name}` in `__init__`, or call the model once before you wrap it and "
+            "make its optimiser",
+            "its size may depend on the input",
+        )
+
+
+def _is_only_built_late(facts: Facts, site: ast.AST) -> bool:
+    function = function_of(site)
+    if not function or in_init(site) or not facts.runs_as_replica(site, Search.NEAR):
+        return False
+    return not any(in_init(use.at) for use, _ in facts.calls(function, Search.NEAR))
 
 
 def _stores(facts: Facts, attribute: Attribute) -> list[ast.AST]:

@@ -43,7 +43,7 @@ from dpfix.analysis.project import syntax, variables
 from dpfix.analysis.project.scopes import scope_of
 from dpfix.editing import operations as op
 from dpfix.findings import Fix
-from dpfix.transforms.form import Form, change, require, where
+from dpfix.transforms.form import Form, brief, change, require, where
 from dpfix.transforms.rule import Hazard, Rule
 from dpfix.transforms.shared import originals, registering
 from dpfix.transforms.shared.conversions import Conversion, conversions
@@ -66,7 +66,8 @@ def check(facts: Facts) -> Iterator[Hazard]:
                 list(dict.fromkeys(each.store for each in found)),
                 f"converting the parameter makes `{attribute.name}` a plain tensor, "
                 "which is not trained and stays on the first device",
-                "convert the data first: `nn.Parameter(t.to(device))`",
+                f"call `.{syntax.last_name(found[0].calls[0])}(...)` on the data inside "
+                f"`{brief(found[0].made)}`, not on the parameter",
                 [CONVERT_FIRST],
                 Moved(attribute, found),
             )

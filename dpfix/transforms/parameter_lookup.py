@@ -38,6 +38,7 @@ parameters: a replica's copies are plain tensors, and are thrown away. A lookup 
 
 import ast
 from collections.abc import Iterator
+from keyword import iskeyword
 from typing import NamedTuple
 
 from dpfix.analysis.model.anchors import WEIGHTS
@@ -53,6 +54,7 @@ from dpfix.transforms.rule import Hazard, Rule
 from dpfix.transforms.shared import originals
 from dpfix.transforms.shared.following import check_can_follow, tensor_on
 
+_BY_NAME = ("get_parameter", "state_dict")
 _GATHERERS = ("iter", "list", "tuple")
 _LOOKUPS = ("parameters", "named_parameters")
 
@@ -76,10 +78,47 @@ def check(facts: Facts) -> Iterator[Hazard]:
             yield Hazard(
                 [lookup.first or call],
                 f"`{brief(call)}` is empty on a replica, so this {effect}",
-                "name the weights (`self.fc.weight`), or do this outside `forward`",
+                f"name the weights, as in `{brief(module)}.LAYER.weight`, or move "
+                f"`{brief(call)}` out of what `forward` runs",
                 [INPUT_DEVICE, HELPER],
                 lookup,
             )
+    for call in (call for name in _BY_NAME for call in facts.module.calls_named(name)):
+        module = syntax.receiver_of(call)
+        if module and _needs_weights(facts, call) and facts.runs(call) and facts.is_replica(module):
+            key = syntax.argument(call, 0) or getattr(syntax.parent(call), "slice", None)
+            path = f"{brief(module)}.{syntax.string_of(key) or 'LAYER.weight'}"
+            yield Hazard(
+                [call],
+                f"`{brief(call)}` finds no parameters on a replica",
+                f"read `{path}{'.detach()' * (syntax.last_name(call) == 'state_dict')}`",
+                [BY_NAME],
+                call,
+            )
+
+
+def _needs_weights(facts: Facts, call: ast.Call) -> bool:
+    """A state that is only saved or loaded is for other code, and has its buffers anyway."""
+    if syntax.last_name(call) == "get_parameter":
+        return not any(c for c in facts.callees(call))
+    key = syntax.string_of(getattr(syntax.parent(call), "slice", None)) or ""
+    uses = facts.follow(call, (Inside.VALUE,))
+    return "running_" not in key and any(use.how in (How.OPERAND, How.INSPECT) for use in uses)
+
+
+def _read_by_name(facts: Facts, call: ast.Call) -> Fix:
+    """`get_parameter` itself only follows the attributes."""
+    path = syntax.string_of(syntax.argument(call, 0, "target")) or ""
+    is_plain = all(n.isidentifier() and not iskeyword(n) and n[:2] != "__" for n in path.split("."))
+    require(syntax.last_name(call) == "get_parameter" and is_plain, "it spells out no attribute")
+    is_tried = any(hasattr(outer, "handlers") for outer in syntax.branches(call))
+    require(not is_tried, "an error of it may be expected")
+    code = f"{ast.unparse(syntax.receiver_of(call) or call)}.{path}"
+    return Fix(f"read `{code}`", (change(facts, call, op.Replace(code)),))
+
+
+def _uses_of_weight(facts: Facts, call: ast.Call) -> Iterator[Use]:
+    return facts.deep_uses(call)
 
 
 def _is_hazard(facts: Facts, lookup: Lookup) -> bool:
@@ -170,7 +209,7 @@ def _use_input_device(facts: Facts, lookup: Lookup) -> Fix:
 
 def _use_helper(facts: Facts, lookup: Lookup) -> Fix:
     _check_is_plain(facts, lookup)
-    call, support = lookup.call, Support(facts.names, lookup.call)
+    call, support = lookup.call, Support(facts, lookup.call)
     require(not syntax.is_spread(call), "its arguments are spread")
     unnamed = "_own_parameters" if syntax.arguments(call) else "_replica_parameters"
     helper = support.helper(unnamed if len(lookup.path) == 1 else "_named_parameters")
@@ -199,4 +238,5 @@ HELPER = Form(
         *named(How.ATTRIBUTE, "data T"),
     },
 )
+BY_NAME = Form("a replica's copy", _read_by_name, _uses_of_weight, HELPER.keeps)
 RULE = Rule(__name__, __doc__, check)

@@ -207,7 +207,7 @@ def _check_is_simple(patch: Patch) -> None:
 
 
 def _rebind(facts: Facts, together: list[Patch]) -> Fix:
-    support = Support(facts.names, together[0].site)
+    support = Support(facts, together[0].site)
     helper, changes, names = support.helper("_rebind_on_replicas"), [], list[str]()
     statements = [syntax.statement_of(patch.site) for patch in together]
     for patch in sorted(together, key=lambda patch: syntax.start(patch.site)):

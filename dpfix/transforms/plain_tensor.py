@@ -39,30 +39,32 @@ where it is used, and a CPU tensor without dimensions, are not reported.
 """
 
 import ast
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
+from dpfix.analysis.model.anchors import WEIGHTS
 from dpfix.analysis.model.facts import Facts
+from dpfix.analysis.model.slots import Slot
 from dpfix.analysis.model.vocabulary import (
     CONTAINERS,
     Attribute,
     How,
     Kind,
-    Path,
     Place,
     Search,
     Use,
-    Value,
     has,
     only,
 )
 from dpfix.analysis.project import syntax, variables
 from dpfix.analysis.project.scopes import in_init, in_same_scope, own_name, scope_of
+from dpfix.editing import operations as op
 from dpfix.findings import Edit, Fix
-from dpfix.transforms.form import Form, account, needed, where
+from dpfix.transforms.form import Form, account, change, needed, require, where
 from dpfix.transforms.rule import Hazard, Rule
 from dpfix.transforms.shared import moving, per_replica
 from dpfix.transforms.shared.conversions import is_converted_parameter
+from dpfix.transforms.shared.stored_tensors import is_handed_over, paths_to_tensors
 
 _COPY = "a replica's own copy"
 
@@ -77,21 +79,69 @@ class Plain(NamedTuple):
 def check(facts: Facts) -> Iterator[Hazard]:
     for attribute in facts.assigned_attributes():
         plain = _plain(facts, attribute)
-        if plain and any(use.how is How.MEET for use in plain.uses):
-            yield Hazard(
-                plain.stores,
-                f"`{attribute.name}` is a plain tensor, which stays on one device "
-                "while each replica combines it with tensors on its own",
-                "register it as a buffer or a parameter, or move it where it is used",
-                # One on the host fails on a single GPU too, which only a move mends.
-                [MOVE] if _is_on_host(facts, plain) else [MOVE, PER_REPLICA],
-                plain,
-            )
+        if plain and (met := _first_meeting(facts, plain.uses)):
+            # One on the host fails on a single GPU too, which only a move mends.
+            is_on_host = _is_on_host(facts, plain) or any(map(facts.is_stale_cache, plain.stores))
+            forms = [MOVE] if is_on_host else [MOVE, MOVE_FIRST, PER_REPLICA]
+            yield _hazard(facts, attribute.name, plain.stores, met, forms, plain)
+    for slot in facts.slots(facts.module, Kind.TENSOR):
+        journey = _journey(facts, slot)
+        if met := _first_meeting(facts, journey.uses):
+            yield _hazard(facts, slot.name, slot.stores, met, [moving.MOVE], journey)
+
+
+def _first_meeting(facts: Facts, uses: list[Use]) -> Use | None:
+    handed = (use for use in uses if is_handed_over(facts, use) and _is_on_a_gpu(facts, use))
+    return next((use for use in uses if use.how is How.MEET), None) or next(handed, None)
+
+
+def _is_on_a_gpu(facts: Facts, use: Use) -> bool:
+    """Code out of sight may want a tensor on the host, but none on another replica's GPU."""
+    nodes = [use.node, *(value.node for value in facts.origins(use.node))]
+    return any(facts.places(node) == (Place.FIXED,) for node in nodes)
+
+
+def _hazard(
+    facts: Facts,
+    name: str,
+    stores: Sequence[ast.AST],
+    met: Use,
+    forms: list[Form[Any]],
+    subject: object,
+) -> Hazard:
+    message = (
+        f"`{name}` is a plain tensor, which stays on one device "
+        "while each replica combines it with tensors on its own"
+    )
+    return Hazard(stores, message, moving.advice(facts, met), forms, subject)
+
+
+def _journey(facts: Facts, slot: Slot) -> moving.Journey:
+    """Of a tensor that is kept elsewhere than in a module's own attribute."""
+    values = [value for store in slot.stores for value in facts.values(store)]
+    leaves = [(v, path) for leaf, path in facts.leaves(values) for v in facts.given(leaf)]
+    tensors = [(v, path) for v, path in leaves if v.kind is Kind.TENSOR]
+    tensors = [(v, path) for v, path in tensors if not facts.is_host_scalar(v.node)]
+    if any(
+        facts.runs(node, Search.NEAR) and facts.is_on_replica(node)
+        for node in (v.node for v, _ in tensors)
+    ):
+        tensors = []  # What replicas put there is shared state.
+    places = {place for value, _ in tensors for place in facts.places(value.node)}
+    is_on_host = places == {Place.HOST} and not facts.may_default_to_gpu
+    uses = [
+        use
+        for read in slot.reads
+        for path in dict.fromkeys(path for _, path in tensors)
+        for use in facts.journey(read, path, is_fixed=not is_on_host)
+    ]
+    return moving.Journey(slot.name, list(dict.fromkeys(uses)), is_on_host)
 
 
 def _plain(facts: Facts, attribute: Attribute) -> Plain | None:
-    paths = {s: _tensor_paths(facts, attribute, s) for s in facts.final_stores(attribute)}
-    stores = [s for s in paths if paths[s] and not _is_from_itself(s) and not facts.runs(s)]
+    paths = {s: paths_to_tensors(facts, attribute, s) for s in facts.final_stores(attribute)}
+    stores = [s for s in paths if paths[s] and not _is_from_itself(s)]
+    stores = [store for store in stores if facts.is_stale_cache(store) or not facts.runs(store)]
     if not stores or facts.is_managed(attribute) or _is_registered(facts, attribute):
         return None
     if set(facts.is_built_on_replicas(attribute.cls)) == {True}:
@@ -109,44 +159,6 @@ def _plain(facts: Facts, attribute: Attribute) -> Plain | None:
         for use in facts.journey(read, path, is_fixed=is_fixed)
     ]
     return Plain(attribute, stores, list(dict.fromkeys(uses)))
-
-
-def _tensor_paths(facts: Facts, attribute: Attribute, store: ast.Attribute) -> list[Path]:
-    """Where a stored value has plain tensors. In a container, a buffer is one too."""
-    found = []
-    for leaf, path in facts.leaves(facts.values(store)):
-        if leaf.kind is Kind.UNKNOWN or (leaf.is_argument and leaf.kind is Kind.TENSOR):
-            found += [path + inner for inner in _given_tensors(facts, attribute, leaf, path)]
-        elif leaf.kind is Kind.TENSOR or (leaf.kind is Kind.BUFFER and path):
-            is_fresh = (
-                path and facts.runs(leaf.node, Search.NEAR) and facts.is_on_replica(leaf.node)
-            )
-            if not (is_fresh or facts.is_host_scalar(leaf.node)):
-                found.append(path)
-    return list(dict.fromkeys(found))
-
-
-def _given_tensors(facts: Facts, attribute: Attribute, leaf: Value, path: Path) -> list[Path]:
-    """Something from outside is a tensor if its callers or its uses show that."""
-    if (leaf.whole and not leaf.is_argument) or not isinstance(leaf.node, ast.arg | ast.Call):
-        return []
-    uses = [use for read in facts.reads(attribute, Search.NEAR) for use in facts.follow(read, path)]
-    if not any(u.how in (How.OPERAND, How.INDEX) and facts.runs(u.at, Search.NEAR) for u in uses):
-        return []
-    given = {value: inner for value, inner in facts.leaves(facts.given(leaf)) if not value.is_none}
-    tensors = [value for value in given if value.kind is Kind.TENSOR]
-    if passed := [v for v in tensors if not v.is_argument and not facts.is_host_scalar(v.node)]:
-        return [given[value] for value in passed]
-    is_open = has(given, Kind.UNKNOWN) or any(value.is_argument for value in tensors)
-    is_declared = leaf.kind is Kind.TENSOR and only(facts.values(leaf.node), Kind.TENSOR)
-    is_shown = is_declared or any(u.how is How.OPERAND and _is_matrix(facts, u) for u in uses)
-    return [()] if is_open and is_shown and not has(given, Kind.PARAMETER) else []
-
-
-def _is_matrix(facts: Facts, use: Use) -> bool:
-    call = facts.library_call(use.at)
-    is_paired = call and call.tensors > 1 and facts.shows_a_tensor(use.node)
-    return use.name in ("MatMult", "einsum") or bool(is_paired)
 
 
 def _is_from_itself(store: ast.AST) -> bool:
@@ -182,7 +194,8 @@ def _is_put_on_replica(facts: Facts, store: ast.AST) -> bool:
     """A value computed from the old one is there only if it was moved."""
     calls = map(facts.library_call, variables.sources(syntax.value_of(store) or store))
     is_moved = any(call and call.is_move and call.first is How.MOVE for call in calls)
-    return facts.is_on_replica(store) and (is_moved or not _is_from_itself(store))
+    is_fresh = not _is_from_itself(store) and not facts.is_stale_cache(store)
+    return facts.is_on_replica(store) and (is_moved or is_fresh)
 
 
 def _places(facts: Facts, plain: Plain) -> set[Place]:
@@ -197,6 +210,9 @@ def _is_on_host(facts: Facts, plain: Plain) -> bool:
     """Whether the tensor is made on the host, and no code may put it anywhere else."""
     if _places(facts, plain) != {Place.HOST} or facts.may_default_to_gpu:
         return False
+    uses = map(facts.use_at, facts.reads(plain.attribute))
+    if any((use.how, use.name) == (How.MUTATE, "data") for use in uses):
+        return False  # `t.data = t.data.cuda()`
     listings = [
         a for a in facts.certain.accesses(plain.attribute, Search.PROJECT) if a.how is How.ESCAPE
     ]
@@ -208,6 +224,32 @@ def _is_on_host(facts: Facts, plain: Plain) -> bool:
 def _move_where_used(facts: Facts, plain: Plain) -> Fix:
     journey = moving.Journey(plain.attribute.name, plain.uses, _is_on_host(facts, plain))
     return moving.MOVE.plan(facts, journey)
+
+
+def _move_first(facts: Facts, plain: Plain) -> Fix:
+    """A tensor that is always on the GPU meets the replica's only if the weights are there too."""
+    sure, edits = facts.certain, []
+    require(not facts.is_traced, "the project traces a model, which would freeze a move's device")
+    for write in sure.writes(plain.attribute):
+        made = syntax.value_of(write.node)
+        while made and (call := facts.library_call(made)) and call.last == "Variable":
+            made = call.operands[0]
+        require(
+            made and _is_on_current_gpu(facts, made), f"{where(write.node)} may put it anywhere"
+        )
+    for read in facts.replica_reads(plain.attribute):
+        weights = own_name(read) and sure.name_beside(read, WEIGHTS)
+        tensor = needed(weights, "no input is sure to be beside the weights")
+        edits.append(change(facts, read, op.CallMethod("to", f"{tensor}.device")))
+    return Fix(f"move `{plain.attribute.name}` to the replica's device", tuple(edits))
+
+
+def _is_on_current_gpu(facts: Facts, node: ast.expr) -> bool:
+    """`t.cuda()`, or arithmetic with it."""
+    if isinstance(node, ast.BinOp):
+        return any(_is_on_current_gpu(facts, side) for side in (node.left, node.right))
+    is_moved = isinstance(node, ast.Call) and syntax.last_name(node) == "cuda" and not node.args
+    return is_moved and facts.certain.is_tensor(node)
 
 
 def _move_on_replicas(facts: Facts, plain: Plain) -> Fix:
@@ -237,4 +279,10 @@ def _move_on_replicas(facts: Facts, plain: Plain) -> Fix:
 
 PER_REPLICA = Form(_COPY, _move_on_replicas)
 MOVE = Form("a move", _move_where_used)
+MOVE_FIRST = Form(
+    "a move",
+    _move_first,
+    lambda facts, plain: plain.uses,
+    keeps={How.MEET, How.INSPECT, How.ITERATE},
+)
 RULE = Rule(__name__, __doc__, check)

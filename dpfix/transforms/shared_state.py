@@ -39,17 +39,19 @@ It is reported only when code on a replica reads what was written, and does not 
 """
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from dpfix.analysis.model import library
 from dpfix.analysis.model.accesses import target_at
 from dpfix.analysis.model.facts import Facts
+from dpfix.analysis.model.reach import is_hook
 from dpfix.analysis.model.results import wrapped_by
 from dpfix.analysis.model.vocabulary import (
     Attribute,
     How,
     Inside,
     Kind,
+    Path,
     Search,
     Use,
     Value,
@@ -60,13 +62,17 @@ from dpfix.analysis.model.vocabulary import (
 from dpfix.analysis.project import syntax, variables
 from dpfix.analysis.project.scopes import (
     Function,
+    function_of,
     in_init,
     in_same_scope,
     own_name,
     scope_of,
     self_class,
 )
+from dpfix.transforms.form import where
 from dpfix.transforms.rule import Hazard, Rule
+from dpfix.transforms.shared import objects
+from dpfix.transforms.shared.caches import DEVICE_IN_KEY, MOVE_ENTRIES, Cache
 
 _REASON = "where the value should live instead is a design decision"
 _HOOKS = [each.last for each in library.SIGNATURES.values() if each.rest is How.HOOK]
@@ -77,27 +83,82 @@ _ONLY_LOOK = (How.MOVE, How.TRUTH, How.COMPARE, How.INSPECT, How.DISCARD, How.KE
 
 def check(facts: Facts) -> Iterator[Hazard]:
     for attribute in facts.assigned_attributes():
-        yield from _cache(facts, attribute)
+        stores = facts.own_stores(attribute)
+        if plain := [store for store in stores if has(facts.values(store), Kind.DICT, Kind.LIST)]:
+            fills = _fills(facts, facts.reads(attribute, Search.NEAR))
+            writes = facts.writes(attribute, Search.NEAR) if fills else ()
+            if fills and not any(facts.runs(write.node) for write in writes):
+                reads = list(facts.replica_reads(attribute))
+                yield from _cache(facts, Cache(attribute.name, plain, reads, fills, attribute))
+        yield from _helper(facts, attribute)
+    for name, made, found in facts.slots(facts.module, Kind.DICT, Kind.LIST):
+        if fills := _fills(facts, found):
+            is_own = (
+                isinstance(made[0], ast.Attribute) or scope_of(made[0]) is scope_of(made[0]).owner
+            )
+            cls = scope_of(made[0]).owner if is_own else None
+            yield from _cache(
+                facts, Cache(name, made, found, fills, Attribute(cls, name) if cls else None)
+            )
     for call in (call for name in _HOOKS for call in facts.module.calls_named(name)):
         # A hook that the replica itself registers is bound to that replica.
         for hook in facts.values(call.args[0]) if call.args and not facts.runs(call) else ():
             yield from _hook(facts, hook)
 
 
-def _cache(facts: Facts, attribute: Attribute) -> Iterator[Hazard]:
-    stores = [s for s in facts.own_stores(attribute) if has(facts.values(s), Kind.DICT, Kind.LIST)]
-    reads = facts.reads(attribute, Search.NEAR) if stores else ()
+def _fills(facts: Facts, reads: Iterable[ast.AST]) -> list[Use]:
     uses = (use for read in reads for use in facts.follow(read, carry=_is_nested))
-    write = next((use.at for use in uses if _is_shared_write(facts, use)), None)
-    if write and not any(facts.runs(each.node) for each in facts.writes(attribute, Search.NEAR)):
-        if any(_is_used_unmoved(facts, read) for read in facts.replica_reads(attribute)):
-            yield Hazard(
-                stores,
-                f"all replicas share `{attribute.name}`, and line {syntax.start(write)[0]} stores "
-                "a tensor from one device in it that another then reads",
-                "put the device in the key, or keep the value in a local variable or a buffer",
-                _REASON,
+    return list(dict.fromkeys(use for use in uses if _is_shared_write(facts, use)))
+
+
+def _cache(facts: Facts, cache: Cache) -> Iterator[Hazard]:
+    if any(_is_used_unmoved(facts, read) for read in cache.reads):
+        fill = cache.fills[0]
+        keyed = f"add the tensor's device to each key of `{cache.name}`, as in `key, x.device`"
+        local = (
+            f"make `{cache.name}` a local variable of `{scope_of(fill.at).name}`, and pass it on"
+        )
+        yield Hazard(
+            cache.stores,
+            f"all replicas share `{cache.name}`, and line {syntax.start(fill.at)[0]} stores "
+            "a tensor from one device in it that another then reads",
+            keyed if has(facts.values(fill.node), Kind.DICT) else local,
+            [DEVICE_IN_KEY, MOVE_ENTRIES],
+            cache,
+        )
+
+
+def _helper(facts: Facts, attribute: Attribute) -> Iterator[Hazard]:
+    """An object in which one replica leaves a tensor for the others."""
+    found = {}
+    for store in facts.final_stores(attribute):
+        for helper in objects.helpers_in(facts, store):
+            writes = (
+                w for w in objects.changes(facts, helper) if _is_left_behind(facts, helper, w)
             )
+            if (write := next(writes, None)) and not facts.runs(store):
+                found[store] = write
+    if found and not facts.is_managed(attribute):
+        write = next(iter(found.values()))
+        yield Hazard(
+            list(found),
+            f"all replicas share the object in `{attribute.name}`, and {where(write)} stores "
+            "a tensor from one device in it that another then reads",
+            f"make `{syntax.last_name(write)}` a dict, with the input's device as its key",
+            [objects.COPY],
+            objects.Kept(attribute, list(found)),
+        )
+
+
+def _is_left_behind(facts: Facts, helper: Value, write: ast.AST) -> bool:
+    function = function_of(write)
+    if not function or is_hook(facts, function) or not facts.is_on_replica(write):
+        return False
+    fields = [
+        each for each in objects.fields(facts, helper) if each.name == syntax.last_name(write)
+    ]
+    reads = (read for field in fields for read in facts.replica_reads(field))
+    return any(_is_used_unmoved(facts, read, ()) for read in reads)
 
 
 def _is_nested(use: Use) -> bool:
@@ -131,11 +192,18 @@ def _is_keyed_by_device(use: Use) -> bool:
     return any("device" in name or name == "get_ident" for name in names)
 
 
-def _is_used_unmoved(facts: Facts, read: ast.AST) -> bool:
-    uses = list(facts.follow(read, (Inside.ITEM,)))
+def _is_used_unmoved(facts: Facts, read: ast.AST, path: Path = (Inside.ITEM,)) -> bool:
+    uses = list(facts.follow(read, path))
     moves = [use for use in uses if use.how is How.MOVE]
     is_rebound = any(syntax.same(t, use.node) for use in moves for t in syntax.targets_of(use.at))
-    return not is_rebound and any(use.how not in _ONLY_LOOK for use in uses)
+    used = [use for use in uses if use.how not in _ONLY_LOOK]
+    return not is_rebound and any(not _is_moved_later(facts, use) for use in used)
+
+
+def _is_moved_later(facts: Facts, use: Use) -> bool:
+    """`entry[:n].to(x.device)`."""
+    later = facts.journey(use.node, use.path, is_placed=True)
+    return any(u.how is How.MOVE for u in later) and all(u.how in _ONLY_LOOK for u in later)
 
 
 def _hook(facts: Facts, hook: Value) -> Iterator[Hazard]:
@@ -146,7 +214,8 @@ def _hook(facts: Facts, hook: Value) -> Iterator[Hazard]:
                     [write],
                     f"this hook writes `{name}` on the original, or on an object that all share, "
                     "where a replica finds nothing, or what another replica wrote",
-                    "return the activation from the layer, or store it in a dict under its device",
+                    f"make `{name}` a dict that is never replaced, and write and read it under "
+                    "the activation's device",
                     _REASON,
                 )
 
@@ -191,4 +260,4 @@ def _is_read_back(facts: Facts, write: ast.expr, name: str) -> bool:
     )
 
 
-RULE = Rule(__name__, __doc__, check, rewrites=False)
+RULE = Rule(__name__, __doc__, check)

@@ -193,10 +193,24 @@ def _arriving(q: Questions, parameter: ast.arg) -> Device:
         return _MAY_BE_NO_TENSOR
     is_filled = function.inputs[0] is parameter  # Any other input may be empty.
     for given in (call.args[0] for call in function.index.calls if call.args):
-        if _source(q, given) is parameter and is_inevitable(given, is_loop_run=is_filled):
+        if _is_made_from(q, given, parameter) and is_inevitable(given, is_loop_run=is_filled):
             if goes_to_weights(q, given):
                 return WEIGHTS
     return Device(Place.REPLICA, parameter)
+
+
+def _is_made_from(q: Questions, node: ast.AST, parameter: ast.arg, depth: int = 4) -> bool:
+    """Whether a tensor is beside an input because it is computed from it."""
+    source = _source(q, node)
+    call, parts = q.library_call(source), list[ast.expr]()
+    if isinstance(source, ast.BinOp) and not isinstance(source.op, ast.Mod):
+        parts = syntax.operands(source)
+    elif call and call.last in library.TAKES_A_LIST and call.operands:
+        parts = syntax.elements(call.operands[0])
+    is_part = depth and any(_is_made_from(q, part, parameter, depth - 1) for part in parts)
+    # A scalar, such as one element of the input, may be on the host while the result is not.
+    is_whole = not any(isinstance(n, ast.Subscript) for p in parts for n in variables.sources(p))
+    return source is parameter or bool(is_part and is_whole and inputs.has_dimensions(q, parameter))
 
 
 def _source(q: Questions, node: ast.AST) -> ast.AST:

@@ -23,6 +23,13 @@ from dpfix.analysis.solver import query
 
 _NAMES_ONLY = (How.DISCARD, How.INSPECT, How.TRUTH, How.COMPARE, How.SHOW, How.ATTRIBUTE, How.STORE)
 Call = tuple[Use, Callee | None]
+IMPLICIT: dict[str, tuple[How, ...]] = {
+    "forward": (),
+    "__call__": (How.CALL,),
+    "__getitem__": (How.INDEX, How.ITERATE),
+    "__iter__": (How.ITERATE,),
+}
+"""The methods of a helper that run without being named, and the uses that run them."""
 _FEW_FILES = 30
 _MOST_HOPS = 50
 """Past this many parameters on the way back, a value stays unknown."""
@@ -76,10 +83,23 @@ def calls(q: Questions, function: Function, how_far: Search) -> Iterator[Call]:
         is_unbound = receiver is not None and all(v.kind is Kind.CLASS for v in q.values(receiver))
         is_bound = (function.receiver and not is_unbound) or function.is_marked("classmethod")
         yield from _called(q, mention, Callee(function, int(bool(is_bound))))
+    yield from () if q.is_certain else implicit_calls(q, function, how_far)
     is_called_by_torch = function.name in (*q.entries, *library.MODULE_ATTRIBUTES)
     is_implicit = function.is_method and (is_called_by_torch or function.name.endswith("__"))
     if is_implicit or not callees.is_plain(function):
         yield Use(How.ESCAPE, function.node, function.node), None
+
+
+def implicit_calls(q: Questions, method: Function, how_far: Search) -> Iterator[Call]:
+    """Where an object that is no Module is called or indexed, or an autograd Function applied."""
+    cls = method.outer
+    if not isinstance(cls, Class) or method.name not in IMPLICIT or instances.is_module(q, cls):
+        return
+    for mention in class_mentions(q, cls, how_far):
+        for use in q.follow(syntax.call_of(mention) or mention):
+            is_named = method.name == "forward" and use.name in ("forward", "apply")
+            if use.how in IMPLICIT[method.name] or (is_named and isinstance(use.at, ast.Call)):
+                yield use, Callee(method, 1)
 
 
 def _called(q: Questions, mention: ast.AST, callee: Callee) -> Iterator[Call]:

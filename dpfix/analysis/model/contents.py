@@ -105,9 +105,18 @@ def _initial(q: Questions, whole: Value, step: Step) -> Iterable[Value]:
             is_repeated = isinstance(node.op, ast.Mult)
             held = [side for side in sides if side.kind in CONTAINERS or not is_repeated]
             return [part for side in held for part in q.parts(side, _any(side, step))]
+        case ast.Call() if whole.ref == library.NAMED_TUPLE:
+            return _elements(q, syntax.arguments(node))
         case ast.Call() if call := q.library_call(node):
             return _built(q, whole, call, step)
-    return [_opaque(whole, step)]
+    return [] if made_by_default(node) else [_opaque(whole, step)]
+
+
+def made_by_default(factory: ast.AST) -> ast.Call | None:
+    """For the `list` of `defaultdict(list)`, that call."""
+    call = syntax.call_taking(factory)
+    is_factory = call and syntax.last_name(call) == "defaultdict" and call.args[:1] == [factory]
+    return call if is_factory else None
 
 
 def _any(whole: Value, step: Step) -> Step:
@@ -137,6 +146,12 @@ def _built(q: Questions, whole: Value, call: library.Call, step: Step) -> Iterab
         made = [value for maker in makers for value in q.results(maker, node)]
         return [_opaque(whole, step)] if any(value.is_argument for value in made) else made
     sources = given[call.first is How.CALL :]
+    if call.last == "defaultdict" and step is not Inside.ITEM and given:
+        # What it makes for a missing key is taken to be made where its factory is named.
+        factory = library.SIGNATURES.get(q.names.dotted(given[0]))
+        kind = factory.gives if factory and factory.gives in CONTAINERS else Kind.UNKNOWN
+        default = q.values(given[0].body) if isinstance(given[0], ast.Lambda) else ()
+        return [*_mapped(q, node, sources, step), *(default or [Value(kind, given[0])])]
     if whole.kind is Kind.DICT or call.last.endswith("Dict"):
         return _mapped(q, node, sources, step)
     if call.last == "Sequential":
@@ -186,9 +201,10 @@ def _columns(q: Questions, node: ast.AST) -> list[list[Value]]:
 @query("values")
 def changes(q: Questions, container: Value) -> Iterator[Use]:
     """The uses that change a container, and those that may."""
-    if isinstance(container.node, ast.GeneratorExp):
+    if isinstance(container.node, ast.GeneratorExp) or container.ref == library.NAMED_TUPLE:
         return
-    for use in q.follow(container.node, (), container.via):
+    outer = made_by_default(container.node)
+    for use in q.follow(outer or container.node, (Inside.VALUE,) if outer else (), container.via):
         is_lost = use.how in (How.ESCAPE, How.RETURN, How.METHOD) and q.is_certain
         if (use.how is How.MUTATE and not use.path) or is_lost:
             yield use

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterable
 
-from dpfix.analysis.model import callees, callers, library, reach
+from dpfix.analysis.model import callees, callers, guesses, library, reach
 from dpfix.analysis.model.library import Lands
 from dpfix.analysis.model.questions import Questions
 from dpfix.analysis.model.uses import classify
@@ -17,11 +17,13 @@ from dpfix.analysis.model.vocabulary import (
     Kind,
     Place,
     Search,
+    Value,
     has,
     only,
 )
 from dpfix.analysis.project import syntax, variables
 from dpfix.analysis.project.scopes import (
+    Class,
     Function,
     function_of,
     in_init,
@@ -93,7 +95,8 @@ def _arriving(q: Questions, parameter: ast.arg) -> list[Place]:
     passed = callers.arguments(q, parameter)
     if found := _any_of(q, [each for each in passed if each and reach.runs(q, each)]):
         return found
-    if None not in passed and not function.is_method and not reach.runs(q, parameter):
+    is_outside = in_init(parameter) or not (function.is_method or reach.runs(q, parameter))
+    if is_outside and (None not in passed or in_init(parameter)):
         return _any_of(q, filter(None, passed))
     # Where the callers are out of sight, as behind a partial, the first argument is the input.
     is_first = None in passed and function.inputs[:1] == [parameter] and not in_init(parameter)
@@ -148,12 +151,43 @@ def _attribute(q: Questions, node: ast.Attribute) -> list[Place]:
             # What the replica assigns only after a read does not help that read.
             store = access.node
             is_seen = not in_same_scope(store, node) or store in variables.stores_seen_by(node)
-            is_own = is_seen and reach.runs(q, store, Search.NEAR)
+            is_own = is_seen and reach.runs(q, store, Search.NEAR) and not is_stale_cache(q, store)
             found += [
                 p if is_own or p is Place.HOST else Place.FIXED for p in places(q, access.value)
             ]
     # If the class only ever assigns `None`, it is code elsewhere that puts a tensor there.
-    return found or ([Place.FIXED] if has(values, Kind.TENSOR) or not values else [])
+    is_tensor = has(values, Kind.TENSOR) or not values
+    return found or ([Place.FIXED] if is_tensor or _is_used_as_tensor(q, cls, node, values) else [])
+
+
+def _is_used_as_tensor(q: Questions, cls: Class, node: ast.Attribute, values: list[Value]) -> bool:
+    """Something from outside, on which the class calls a method that only tensors have."""
+    if not any(value.kind is Kind.UNKNOWN and value.is_argument for value in values):
+        return False
+    members = map(syntax.attribute_on, q.reads(Attribute(cls, node.attr), Search.NEAR))
+    called = {member.attr for member in members if member and syntax.call_of(member)}
+    return not called.isdisjoint(library.ONLY_ON_TENSORS - {"size", "dim"} | {"view"})
+
+
+def is_stale_cache(q: Questions, store: ast.AST) -> bool:
+    """Whether the constructor runs a store, which a replica then skips whatever its device."""
+    function = function_of(store)
+    if not function or not function.owner or in_init(store):
+        return False
+    init = q.classes.method(function.owner, "__init__")
+    if not (init and any(map(own_name, init.index.attributes[function.name]))):
+        return False
+    exits = [each for each in function.index.returns if syntax.is_before(each, store)]
+    tests = [test for site in [store, *exits] for test in syntax.conditions(site)]
+    names = {syntax.last_name(node) for test in tests for node in variables.sources(test)}
+    stored = {
+        name
+        for name, nodes in function.index.attributes.items()
+        if any(map(syntax.is_store, nodes))
+    }
+    moves = (call for call in function.index.calls if own_name(syntax.receiver_of(call) or call))
+    is_moved = any(syntax.last_name(call) in ("to", "cuda", "type_as") for call in moves)
+    return bool(names & stored) and not is_moved and not any(map(guesses.names_gpu, names))
 
 
 def _returned(q: Questions, call: ast.Call) -> Iterable[Place]:
@@ -180,6 +214,12 @@ def _from_library(q: Questions, call: library.Call) -> Iterable[Place]:
         return [Place.REPLICA] if call.parts in TENSORS else []
     if device := syntax.keyword(call.node, "device"):
         return [_named_by(q, device)]
+    if call.last in ("tensor", "as_tensor") and call.operands:
+        data = call.operands[0]  # A tensor keeps its device.
+        is_plain = only(q.values(data), Kind.CONSTANT, Kind.LIST, Kind.TUPLE)
+        return (
+            [Place.HOST] if is_plain else places(q, data) or [Place.HOST][: call.last == "tensor"]
+        )
     if call.lands is Lands.HOST:
         return [Place.HOST]
     if call.is_move and call.node.args:

@@ -15,6 +15,7 @@ from dpfix.analysis.model import (
     contents,
     devices,
     flow,
+    guesses,
     instances,
     library,
     meetings,
@@ -24,6 +25,7 @@ from dpfix.analysis.model import (
     reach,
     replicas,
     results,
+    slots,
     spelling,
     uses,
     values,
@@ -34,7 +36,7 @@ from dpfix.analysis.model.accesses import assigned_names, own_accesses
 from dpfix.analysis.model.questions import Project, Questions
 from dpfix.analysis.model.vocabulary import Attribute, How, Path, Search, Use
 from dpfix.analysis.project import search, syntax, variables
-from dpfix.analysis.project.scopes import Class, Module
+from dpfix.analysis.project.scopes import Class, Module, scope_of
 from dpfix.analysis.solver import query
 from dpfix.settings import Settings
 
@@ -86,6 +88,10 @@ class Facts(Questions):
     arguments = callers.arguments
     class_mentions = callers.class_mentions
 
+    # Other places where values are kept
+    by_setattr = slots.by_setattr
+    slots = slots.slots
+
     # What runs on a replica
     is_entry = reach.is_entry
     runs = reach.runs
@@ -108,6 +114,7 @@ class Facts(Questions):
     # Where a tensor may be
     places = devices.places
     is_on_replica = devices.is_on_replica
+    is_stale_cache = devices.is_stale_cache
     is_host_scalar = ranks.is_host_scalar
     ranks = ranks.ranks
     shows_a_tensor = devices.shows_a_tensor
@@ -167,6 +174,28 @@ class Facts(Questions):
     def is_traced(self) -> bool:
         """Whether the project traces a model, which freezes the device of any move."""
         return any(search.calls_of(self.names, *library.TRACERS))
+
+    @cached_property
+    def uses_fx(self) -> bool:
+        return any(search.calls_of(self.names, library.FX_TRACER))
+
+    def defaults_to_gpu(self, site: ast.AST) -> bool:
+        """Whether torch evidently makes its tensors on a GPU at a site."""
+        blocks = [n for outer in syntax.outward(site) for n in getattr(outer, "items", [])]
+        if any(
+            self.names.dotted(getattr(b.context_expr, "func", b)) == "torch.device" for b in blocks
+        ):
+            return True
+        for call in filter(
+            None, map(syntax.call_of, search.calls_of(self.names, *library.SET_DEFAULT_DEVICE))
+        ):
+            scope, given = scope_of(call), " ".join(map(ast.unparse, call.args))
+            path = scope.file.path.removeprefix(self.project.texts.root)
+            # One model's constructor, or a test, does not speak for the whole project.
+            is_wide = scope.module is self.module or not (scope.owner or guesses.names_tests(path))
+            if is_wide and ("cuda" in given or "Tensor" not in given):
+                return True
+        return False
 
     @cached_property
     def may_default_to_gpu(self) -> bool:

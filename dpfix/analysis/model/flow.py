@@ -9,7 +9,7 @@ import ast
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from dpfix.analysis.model import accesses, callees, library, members
+from dpfix.analysis.model import accesses, callees, contents, library, members
 from dpfix.analysis.model.library import Made
 from dpfix.analysis.model.questions import Carry, Questions
 from dpfix.analysis.model.uses import classify
@@ -26,6 +26,7 @@ from dpfix.analysis.model.vocabulary import (
     Step,
     Use,
     Value,
+    has,
 )
 from dpfix.analysis.project import search, syntax, variables
 from dpfix.analysis.project.scopes import (
@@ -87,9 +88,17 @@ def follow(
                 continue
             yield step
             for onward in _results(step) if carry and carry(step) else ():
-                if (after := _Point(onward, (), step.calls)) not in seen:
+                if (after := _Point(onward, _in_rows(q, step), step.calls)) not in seen:
                     seen.add(after)
                     pending.append(after)
+
+
+def _in_rows(q: Questions, use: Use) -> Path:
+    """Where `zip` or `enumerate` puts the rows of a tensor."""
+    call = q.library_call(use.at) if use.name in ("zip", "enumerate") else None
+    if not call or use.node not in call.operands or has(q.values(use.node), *CONTAINERS):
+        return ()
+    return Inside.ITEM, call.operands.index(use.node) + (call.made is Made.NUMBERED)
 
 
 def _results(use: Use) -> Sequence[ast.AST]:
@@ -123,6 +132,10 @@ def _used(q: Questions, point: _Point, use: Use) -> Steps:
     call, key = q.library_call(use.at), syntax.keyword_name(use.node)
     if use.how is How.ESCAPE and call and call.gives is Kind.DICT and key:
         yield point.to(use.at, (key, *point.path))
+    elif use.how is How.ESCAPE and isinstance(use.at, ast.Call) and _is_named_tuple(q, use.at):
+        yield point.to(use.at, (Inside.ITEM, *point.path))
+    elif point.path and (field := syntax.attribute_on(use.node)) and _is_field(q, field):
+        yield point.to(field, point.path[1:])
     elif use.how is How.ESCAPE and isinstance(use.at, ast.Call):
         yield from _into_call(q, point, use.at)
     elif use.how is How.WRAP and (found := list(_into_partial(q, point, use))):
@@ -138,6 +151,16 @@ def _used(q: Questions, point: _Point, use: Use) -> Steps:
         yield use
         if call and call.made is Made.FIRST and call.is_first(use.node):
             yield point.to(use.at)
+
+
+def _is_named_tuple(q: Questions, node: ast.AST) -> bool:
+    values = q.values(node)
+    return bool(values) and all(value.ref == library.NAMED_TUPLE for value in values)
+
+
+def _is_field(q: Questions, member: ast.Attribute) -> bool:
+    is_method = member.attr.startswith("_") or member.attr in ("index", "count")
+    return not is_method and _is_named_tuple(q, member.value)
 
 
 def _passed_on(point: _Point, node: ast.expr) -> list[_Point]:
@@ -243,7 +266,11 @@ def _into_container(q: Questions, point: _Point, use: Use) -> Steps:
             step = _key_step(key) if whole.kind is Kind.DICT else Inside.ITEM
             is_pairs = is_batch and whole.kind is Kind.DICT and not _is_dict(path)
             calls = whole.via or (point.calls if scope_of(whole.node) is scope_of(at) else ())
-            yield _Point(whole.node, (step, *path[is_batch + is_pairs :]), calls)
+            inner, outer = (
+                (step, *path[is_batch + is_pairs :]),
+                contents.made_by_default(whole.node),
+            )
+            yield _Point(outer or whole.node, (Inside.VALUE, *inner) if outer else inner, calls)
         elif whole.kind is Kind.MODULE:
             yield use._replace(how=How.REGISTER)
         elif not whole.is_none:
@@ -341,6 +368,8 @@ def _out_of_container(q: Questions, point: _Point, use: Use) -> Steps:
                 yield (
                     _Point(whole.node, merged, whole.via) if is_known else point.use(How.ESCAPE, at)
                 )
+        case How.OPERAND, ast.Call():  # A layer takes its state in a tuple.
+            yield use
         case How.MUTATE, _:
             if isinstance(at, ast.Subscript) and syntax.is_augmented(at):
                 yield point.to(at, inner)

@@ -25,6 +25,15 @@ def names_device(name: str) -> bool:
     return bool(_DEVICE.search(name))
 
 
+def names_gpu(name: str) -> bool:
+    """Whether a test of this name may ask if there is a GPU."""
+    return names_device(name) or "cuda" in name.lower() or "cpu" in name.lower()
+
+
+def names_tests(path: str) -> bool:
+    return bool(re.search(r"(^|[\\/_])(conf)?test", path))
+
+
 def names_host_side(name: str) -> bool:
     """A place to put results, apart from where the model runs."""
     return bool(_HOST_SIDE.search(name))

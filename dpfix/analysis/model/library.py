@@ -205,6 +205,7 @@ _add(
     rank=Rank.SAME,
 )
 _add(_T, "add sub mul div pow fmod remainder eq ne lt le gt ge lerp", rank=Rank.SAME)
+_add("Tensor", "masked_scatter", tensors=3)
 _add(_T, "maximum minimum atan2 logical_and logical_or masked_fill", tensors=2, rank=Rank.SAME)
 _add(
     _T,
@@ -236,6 +237,7 @@ _add(
     gumbel_softmax""",
     **_LIKE,
 )
+_add(_F, "ctc_loss", **_LIKE)
 _add(_F, "layer_norm group_norm instance_norm batch_norm", tensors=1)
 _add(
     _F,
@@ -375,7 +377,12 @@ _add("torch.utils.checkpoint", "checkpoint", Kind.UNKNOWN, first=How.CALL, rest=
 WEIGHTS = frozenset(["weight", "bias"])
 NOT_WEIGHTS = ("grad", "requires_grad", "training", "__class__")
 """Attributes of a module or parameter that lead to none of its weights."""
-TRACERS = ("torch.jit.trace", "torch.jit.trace_module", "torch.fx.symbolic_trace")
+QUANTISED = {f"torch.nn.{n}" for n in _words("Module Linear LSTM GRU LSTMCell GRUCell RNNCell")}
+"""The layers that `quantize_dynamic` may replace."""
+FX_TRACER = "torch.fx.symbolic_trace"
+TRACERS = ("torch.jit.trace", "torch.jit.trace_module", FX_TRACER)
+AUTOGRAD_FUNCTIONS = frozenset(["torch.autograd.Function", "torch.autograd.function.Function"])
+NAMED_TUPLE = "collections.namedtuple"
 SET_DEFAULT_DEVICE = ("torch.set_default_tensor_type", "torch.set_default_device")
 MODULE_ATTRIBUTES = _words(
     """T_destination add_module apply bfloat16 buffers call_super_init children compile cpu cuda

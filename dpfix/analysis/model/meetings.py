@@ -14,19 +14,25 @@ _COMPUTES = (How.OPERAND, How.INDEX, How.SLICE, How.COMPARE, How.KEY, How.MUTATE
 
 
 def journey(
-    q: Questions, node: ast.AST, path: Path = (), *, is_fixed: bool = False, is_placed: bool = False
+    q: Questions,
+    node: ast.AST,
+    path: Path = (),
+    *,
+    is_fixed: bool = False,
+    is_placed: bool = False,
+    goes_on: bool = False,
 ) -> list[Use]:
     """The uses of a tensor and of what is computed from it, until that is on the replica's device.
 
     An operation with a tensor of the replica is a `MEET`, and with any other tensor a `MIX`.
     Only a change of the tensor's own memory is a `MUTATE`. `is_fixed` says that it may be on a
     GPU, where it cannot index another's tensors as one on the host can. `is_placed` says that the
-    replica's own code has put it on a device, which otherwise would count as the replica's;
-    then the journey goes on past each meeting.
+    replica's own code has put it on a device, which otherwise would count as the replica's.
+    `goes_on` follows it past each meeting.
     """
     own = set(q.follow(node, path, carry=lambda use: gives_a_view(q, use)))
     found = []
-    for use in q.follow(node, path, carry=lambda use: _stays(q, use, is_placed)):
+    for use in q.follow(node, path, carry=lambda use: _stays(q, use, is_placed, goes_on)):
         if use.how is How.MUTATE and use in own:
             found.append(use)
         if not (use.calls or reach.runs(q, use.at)):
@@ -53,6 +59,8 @@ def _is_met(q: Questions, use: Use, is_placed: bool = False) -> bool:
         if value.kind is Kind.MODULE and (layer := library.LAYERS.get(value.dotted)):
             if layer.has_weights or layer.is_container or any(o.default for o in layer.options):
                 return True
+        if value.dotted == "torch.nn.CTCLoss":  # It takes its targets and lengths from any device.
+            return False
     there = (Place.REPLICA,) if is_placed else ON_REPLICA
     return any(place in there for node in partners(q, use) for place in devices.places(q, node))
 
@@ -63,6 +71,8 @@ def partners(q: Questions, use: Use) -> list[ast.expr]:
     match at:
         case ast.BinOp() | ast.AugAssign() | ast.Compare() if not syntax.is_identity_test(at):
             found = syntax.operands(at)
+        case ast.List():
+            found = at.elts
         case ast.Subscript():
             found = [at.value if use.how is How.KEY else at.slice]
         case ast.Call() if call := q.library_call(at):
@@ -91,11 +101,11 @@ def gives_a_view(q: Questions, use: Use) -> bool:
     return is_part or use.how in (How.INDEX, How.SLICE, How.ITERATE)
 
 
-def _stays(q: Questions, use: Use, is_placed: bool) -> bool:
+def _stays(q: Questions, use: Use, is_placed: bool, goes_on: bool) -> bool:
     """Whether the result of a use is on the tensor's device because it is computed from it."""
     if use.how not in _COMPUTES:
         return use.how is How.ITERATE or gives_a_view(q, use)
-    if use.how in (How.MUTATE, How.KEY) or (_is_met(q, use) and not is_placed):
+    if use.how in (How.MUTATE, How.KEY) or (not goes_on and _is_met(q, use, is_placed)):
         return False
     is_test = isinstance(use.at, ast.Compare) and not partners(q, use)
     call = q.library_call(use.at)

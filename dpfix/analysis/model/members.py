@@ -11,6 +11,7 @@ from dpfix.analysis.model.vocabulary import (
     Access,
     Attribute,
     How,
+    Inside,
     Kind,
     Path,
     Search,
@@ -33,6 +34,9 @@ def member(q: Questions, owner: Value, name: str, node: ast.expr) -> Iterator[Va
     found: list[Value] = []
     if owner.kind in TENSORS and name in library.TENSOR_PROPERTIES:
         yield Value(library.TENSOR_PROPERTIES[name], node)
+        return
+    if owner.ref == library.NAMED_TUPLE and name[0] != "_" and name not in ("index", "count"):
+        yield from q.parts(owner, Inside.ITEM)
         return
     if isinstance(owner.ref, Class):
         found = list(_class_member(q, owner, owner.ref, name, node))
@@ -80,6 +84,10 @@ def _class_member(
     q: Questions, owner: Value, cls: Class, name: str, node: ast.expr
 ) -> Iterator[Value]:
     is_super = isinstance(owner.node, ast.Call) and self_class(owner.node) is not None
+    if name == "apply" and not q.is_certain and (forward := cls.method("forward")):
+        if library.AUTOGRAD_FUNCTIONS.intersection(q.classes.outside_bases(cls)):
+            yield Value(Kind.METHOD, node, forward)
+            return
     method = q.classes.method(cls, name, inherited=is_super)
     if is_super or (method and not q.is_certain):
         yield from _bound(q, owner, method, node) if method else []

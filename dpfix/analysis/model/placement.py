@@ -4,12 +4,12 @@ import ast
 import re
 from collections.abc import Iterator
 
-from dpfix.analysis.model import guesses, holders, members, spelling, visits
+from dpfix.analysis.model import guesses, holders, library, members, spelling, visits
 from dpfix.analysis.model.accesses import assigned_names
 from dpfix.analysis.model.questions import Questions
 from dpfix.analysis.model.vocabulary import TENSORS, Attribute, How, Kind, Value, has
 from dpfix.analysis.project import syntax, variables
-from dpfix.analysis.project.scopes import Class, Scope, default_of, own_name
+from dpfix.analysis.project.scopes import Class, Scope, default_of, in_init, own_name
 from dpfix.analysis.solver import query
 
 CURRENT, HOST, UNKNOWN = "cuda", "cpu", "?"
@@ -20,14 +20,16 @@ _NUMBERED = re.compile(r"(\(\?:)?cuda:")
 
 @query("placement")
 def labels(q: Questions, node: ast.AST) -> Iterator[str]:
-    """Which devices an expression may name."""
+    """Which devices an expression may name. A list names its first."""
     for value in q.values(node):
         default = default_of(value.node)
         is_current = default is not None and CURRENT in labels(q, default)
         for given in q.given(value):
             # Nobody may pass anything else than the default.
             if not (given.node is value.node and value.is_argument and is_current):
-                yield from _labels(q, given)
+                is_list = given.kind in (Kind.LIST, Kind.TUPLE)
+                for each in q.parts(given, 0)[:1] if is_list else [given]:
+                    yield from _labels(q, each)
 
 
 def _labels(q: Questions, value: Value) -> Iterator[str]:
@@ -54,13 +56,31 @@ def gpus(q: Questions, node: ast.AST) -> set[str]:
 
 
 def is_configured(q: Questions, node: ast.expr) -> bool:
-    """`self.args.device` and the like: one device, chosen for the whole run."""
+    """`self.args.device`, `opt.gpu_ids[0]` and the like: one device, chosen for the whole run."""
+    if isinstance(node, ast.Subscript) and ast.unparse(node.slice) == "0":
+        node = node.value
     if not isinstance(node, ast.Attribute | ast.Subscript):
         return False
-    key = node.attr if isinstance(node, ast.Attribute) else syntax.string_of(node.slice)
-    if key != "device" or not guesses.names_settings(syntax.last_name(node.value)):
+    key = node.attr if isinstance(node, ast.Attribute) else syntax.string_of(node.slice) or ""
+    if not guesses.names_device(key) or guesses.names_host_side(key):
         return False
-    return not has(q.values(node.value), Kind.MODULE, *TENSORS) and UNKNOWN in labels(q, node)
+    is_settings = guesses.names_settings(syntax.last_name(node.value)) or _has_options(
+        q, node.value
+    )
+    if not is_settings or has(q.values(node.value), Kind.MODULE, *TENSORS):
+        return False
+    return UNKNOWN in labels(q, node)
+
+
+def _has_options(q: Questions, node: ast.expr) -> bool:
+    """Whether a constructor is given an object, and builds layers from its attributes."""
+    for value in q.values(node) if own_name(node) else ():
+        if isinstance(value.node, ast.arg) and in_init(value.node) and not value.path:
+            uses = list(q.follow(value.node))
+            members = [use for use in uses if use.how is How.ATTRIBUTE]
+            if any(use.name not in library.TENSOR_PROPERTIES for use in members):
+                return all(use.how not in (How.CALL, How.OPERAND) for use in uses)
+    return False
 
 
 def device_argument(q: Questions, node: ast.Call) -> ast.expr | None:

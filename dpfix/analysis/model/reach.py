@@ -61,6 +61,8 @@ def _may_be_called(q: Questions, scope: Function) -> bool:
     if not scope.is_method:
         return True
     name = scope.name
+    if name in callers.IMPLICIT and scope.owner and not instances.is_module(q, scope.owner):
+        return not any(b.endswith("DataParallel") for b in q.classes.outside_bases(scope.owner))
     is_implicit = name in library.MODULE_ATTRIBUTES or name in q.entries or name.endswith("__")
     if is_implicit or scope.is_marked("classmethod"):
         return False
@@ -75,6 +77,9 @@ def _callers(
     q: Questions, function: Function, how_far: Search, as_replica: bool
 ) -> Iterator[Scope | None]:
     """The scopes that may call a function. None stands for torch, which calls hooks."""
+    if function.is_method and function.name in callers.IMPLICIT:
+        yield from (scope_of(use.at) for use, _ in callers.implicit_calls(q, function, how_far))
+        return
     for mention in callers.mentions(q, function, how_far):
         call = syntax.call_of(mention)
         if syntax.field_of(call or mention) == "decorator_list":

@@ -77,7 +77,9 @@ def is_managed(q: Questions, attribute: Attribute) -> bool:
                 return True
         elif access.is_write and scope_of(access.node).name == HOOK:
             return True
-    decorators = [d for member in q.classes.lineage(cls) for d in member.node.decorator_list]
+    is_mixin = not instances.inherits_module(q.project, cls)
+    family = q.classes.near_family(cls) if is_mixin else q.classes.lineage(cls)
+    decorators = [d for member in family for d in member.node.decorator_list]
     return any(tells_replication(q, decorator, cls.mangled(name)) for decorator in decorators)
 
 

@@ -20,6 +20,8 @@ def results(q: Questions, callee: Value, call: ast.Call) -> Iterable[Value]:
         return []
     if syntax.last_name(call) == "__get__" and call.args:
         return [Value(Kind.FUNCTION, call, "types.MethodType")]
+    if _makes_named_tuples(q, callee) and not syntax.is_spread(call):
+        return [Value(Kind.TUPLE, call, library.NAMED_TUPLE)]
     if callee.kind is Kind.CLASS and isinstance(callee.ref, Class):
         if not (q.is_certain and q.classes.method(callee.ref, "__new__")):
             return [instances.instance_of(q, callee.ref, call)]
@@ -34,6 +36,17 @@ def results(q: Questions, callee: Value, call: ast.Call) -> Iterable[Value]:
         if signature := library.signature(callee.dotted, is_certain=q.is_certain):
             return _from_library(q, callees.at_call(q, signature, call))
     return [Value(Kind.UNKNOWN, call)]
+
+
+def _makes_named_tuples(q: Questions, maker: Value) -> bool:
+    """Only those without methods or defaults, of which the call shows everything."""
+    node = maker.node
+    if isinstance(node, ast.Call) and not maker.path:
+        return q.names.dotted(node.func) == library.NAMED_TUPLE and not node.keywords
+    if maker.kind is not Kind.CLASS or not isinstance(node, ast.ClassDef):
+        return False
+    is_plain = all(isinstance(s, ast.Expr) or getattr(s, "value", s) is None for s in node.body)
+    return is_plain and list(map(q.names.dotted, node.bases)) == ["typing.NamedTuple"]
 
 
 def wrapped_by(value: Value) -> ast.expr | None:

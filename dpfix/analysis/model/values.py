@@ -160,6 +160,8 @@ def _combined(node: ast.AST, sides: list[Iterable[Value]]) -> list[Value]:
 def _subscript(q: Questions, node: ast.Subscript) -> Iterator[Value]:
     key = node.slice.value if isinstance(node.slice, ast.Constant) else None
     for whole in q.values(node.value):
+        if whole.is_none:
+            continue
         if whole.kind in TENSORS:
             yield Value(Kind.TENSOR, node)
         elif isinstance(node.slice, ast.Slice):

@@ -53,7 +53,7 @@ class Names(Remembering):
                 yield from self.member(self._imported_from(binding), binding.name)
             else:
                 name = binding.name if binding.asname else binding.name.partition(".")[0]
-                yield self._module(scope_of(binding).file.path, name, 0)
+                yield self.imported(scope_of(binding).file.path, name, 0)
         else:
             value = syntax.value_of(binding)
             for option in syntax.alternatives(value) if value else [binding]:
@@ -70,7 +70,7 @@ class Names(Remembering):
             found = [r for b in variables.bindings(owner, name) for r in self.bound(b)]
             if not found and isinstance(owner, Module):
                 is_package = owner.file.path.endswith("__init__.py")
-                found = [self._module(owner.file.path, name, 1)] if is_package else []
+                found = [self.imported(owner.file.path, name, 1)] if is_package else []
                 if not any(isinstance(each, Module) for each in found):
                     found = list(self.starred(owner, name)) or found
             yield from found
@@ -89,9 +89,9 @@ class Names(Remembering):
     def _imported_from(self, alias: ast.AST) -> Module | str:
         statement = syntax.parent(alias)
         assert isinstance(statement, ast.ImportFrom)
-        return self._module(scope_of(alias).file.path, statement.module or "", statement.level)
+        return self.imported(scope_of(alias).file.path, statement.module or "", statement.level)
 
-    def _module(self, importer: str, name: str, level: int) -> Module | str:
+    def imported(self, importer: str, name: str, level: int) -> Module | str:
         paths = self._find(os.path.dirname(importer), name, level)
         return self.texts.module(paths[0]) if paths else "." * level + name
 

@@ -151,6 +151,19 @@ def _move(value: Any, replica: Any) -> Any:
     return replica._replica_copies.setdefault(id(value), moved)
 
 
+def _copy(value: Any, replica: Any) -> Any:
+    """A helper object with the replica's own layers and tensors."""
+
+    def own(part: Any, replica: Any) -> Any:
+        return replica if part is replica._replica_of else _move(part, replica)
+
+    if not hasattr(value, "__dict__"):
+        return value
+    copy = object.__new__(type(value))
+    vars(copy).update(_own(vars(value), replica, own))
+    return replica._replica_copies.setdefault(id(value), copy)
+
+
 def _follow(value: Any, replica: Any) -> Any:
     """The replica's device, spelled the way that `value` names another."""
     device = _device_of(replica)

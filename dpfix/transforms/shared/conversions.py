@@ -4,8 +4,9 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from dpfix.analysis.model import guesses
 from dpfix.analysis.model.facts import Facts
-from dpfix.analysis.model.vocabulary import Kind, only
+from dpfix.analysis.model.vocabulary import Kind, Place, only
 from dpfix.analysis.project import syntax, variables
 
 _CONVERSIONS = ("to", "cuda", "cpu", "type", "type_as", "float", "double", "half", "bfloat16")
@@ -23,7 +24,7 @@ class Conversion(NamedTuple):
 
 def conversions(facts: Facts, store: ast.Attribute) -> Iterator[Conversion]:
     for calls, made in _chains(facts, store):
-        if not _changes_nothing(calls, made):
+        if not (_changes_nothing(calls, made) or _is_there_already(facts, calls, made)):
             truths = facts.truths(syntax.argument(made, 1, "requires_grad"), True)
             blocks = [n for outer in syntax.outward(calls[0]) for n in getattr(outer, "items", [])]
             if any(syntax.last_name(block.context_expr) == "no_grad" for block in blocks):
@@ -66,6 +67,16 @@ def _changes_nothing(calls: list[ast.Call], made: ast.Call) -> bool:
     same.update(["float()", "to(torch.float)", "to(torch.float32)"] if is_float else [])
     same.update(["type(torch.FloatTensor)"] if is_float and is_on_host else [])
     return same.issuperset(map(_spelled, calls))
+
+
+def _is_there_already(facts: Facts, calls: list[ast.Call], made: ast.Call) -> bool:
+    """Data that was put on the program's device, and a parameter that is sent there too."""
+    data, devices = syntax.argument(made, 0, "data"), list(map(facts.device_argument, calls))
+    is_only_moved = all(
+        d and len(syntax.arguments(c)) == 1 for c, d in zip(calls, devices, strict=True)
+    )
+    is_named = all(d and guesses.names_device(syntax.last_name(d)) for d in devices)
+    return bool(data and is_only_moved and is_named and facts.places(data) == (Place.FIXED,))
 
 
 def _spelled(call: ast.Call) -> str:

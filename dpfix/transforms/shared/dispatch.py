@@ -96,7 +96,10 @@ def _methods(facts: Facts, stored: Stored, names: Iterable[str]) -> Iterator[Fun
 def _shared_signature(cls: Class, methods: list[Function]) -> Function | None:
     """One of the methods, if all have its signature, and the class can repeat that."""
     first = next((method for method in methods if method.owner is cls), None)
-    if not first or len({_header("method", method) for method in methods}) > 1:
+    bare = [method for method in methods if method.owner is cls and not _has_hints(method)]
+    if bare and len(set(map(_for_torchscript, methods))) == 1:
+        first = bare[0]
+    elif not first or len({_header("method", method) for method in methods}) > 1:
         return None
     parts = [*syntax.walk(first.signature), *syntax.walk(first.hint or first.signature)]
     is_local = any(isinstance(node, ast.Name) and node.id in cls.index.bindings for node in parts)
@@ -105,6 +108,15 @@ def _shared_signature(cls: Class, methods: list[Function]) -> Function | None:
         each.decorators or each.index.yields or _has_type_comment(each) for each in methods
     )
     return first if is_portable and is_plain else None
+
+
+def _has_hints(method: Function) -> bool:
+    return bool(method.hint) or any(each.annotation for each in method.inputs)
+
+
+def _for_torchscript(method: Function) -> str:
+    """The parameters as TorchScript sees them: one without an annotation is a tensor."""
+    return re.sub(r": (torch\.)?Tensor\b", "", ast.unparse(method.signature))
 
 
 def _has_type_comment(method: Function) -> bool:
@@ -204,6 +216,8 @@ def _uses(facts: Facts, stored: Stored) -> Iterator[Use]:
         if (node := access.node) in rewritten:
             continue
         is_early = in_same_scope(node, stores[0]) and name == "forward"
+        if name == "forward" and access.how is How.ASSIGN and not access.own_class:
+            continue  # A patch from outside hides the method, as it replaced the attribute.
         if syntax.argument(node, 2):  # `getattr` with a default
             yield Use(How.EXISTS, node, node)
         elif (

@@ -27,7 +27,7 @@ def tensor_on(facts: Facts, device: ast.expr) -> str:
     sure, meetings = facts.certain, list[Meeting]()
     for use in sure.follow(device):
         require(use.how is How.PLACE, f"{where(use.node)} {use.how.value}")
-        journey = facts.journey(use.at, is_fixed=True, is_placed=True)
+        journey = facts.journey(use.at, is_fixed=True, is_placed=True, goes_on=True)
         found = [] if 0 in facts.ranks(use.at) else list(_meetings(facts, use.at, journey))
         reason = f"what {where(use.at)} puts there may meet no tensor of the replica"
         require(_is_sure_to_meet(use.at, [meeting.use for meeting in found], journey), reason)

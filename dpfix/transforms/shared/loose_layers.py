@@ -195,6 +195,8 @@ def _is_hidden_from_torchscript(facts: Facts, read: ast.AST, depth: int = 3) -> 
 def _is_fed_elsewhere(facts: Facts, use: Use) -> bool:
     """Whether a layer gets tensors on the host, or on a device that another file chooses."""
     given = list(facts.partners(use)) if use.how in (How.CALL, How.OPERAND) else []
+    if any(facts.places(node) == (Place.REPLICA,) for node in given):
+        given = []  # What stays behind is for `plain-tensor`.
     for cls in classes_of(facts.called(use.at)) if use.how is How.CALL else ():
         given += [
             c.args[0] for c in cls.all_calls() if c.args and has(facts.called(c), Kind.MODULE)

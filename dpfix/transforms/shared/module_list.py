@@ -50,7 +50,8 @@ def _plain(facts: Facts, container: Container) -> dict[Value, ast.AST]:
         is_local = all(_is_made_beside(each, option) for each in given)
         require(is_local or not any(each.is_none for each in given), f"{shown} may be `None`")
         for each in per_replica.containers_in(facts.certain, given):
-            is_plain = each.kind in _PLAIN_NAMES and syntax.last_name(each.node) != "defaultdict"
+            is_special = each.ref or syntax.last_name(each.node) == "defaultdict"
+            is_plain = each.kind in _PLAIN_NAMES and not is_special
             require(is_plain, f"no registered container can stand for `{brief(each.node)}`")
             is_inner = each not in given
             is_seen = not is_inner or _is_made_beside(each, option)
@@ -87,7 +88,7 @@ def _build(facts: Facts, container: Container) -> Fix:
 
 
 def _wrapped(facts: Facts, node: ast.AST, *, is_dict: bool) -> list[Edit]:
-    support = Support(facts.names, node)
+    support = Support(facts, node)
     name = support.spell("torch.nn.ModuleDict" if is_dict else "torch.nn.ModuleList")
     is_empty = isinstance(node, ast.List | ast.Tuple | ast.Dict) and not syntax.operands(node)
     edits = [change(facts, node, op.Replace(f"{name}()") if is_empty else op.Wrap(name))]

@@ -11,13 +11,23 @@ from dpfix.analysis.model import library
 from dpfix.analysis.model.anchors import WEIGHTS, is_variable
 from dpfix.analysis.model.facts import Facts
 from dpfix.analysis.model.inputs import needs_dimensions
-from dpfix.analysis.model.vocabulary import CONTAINERS, How, Kind, Use, has, named
-from dpfix.analysis.project import syntax
-from dpfix.analysis.project.scopes import default_of
+from dpfix.analysis.model.library import Lands
+from dpfix.analysis.model.vocabulary import (
+    CONTAINERS,
+    Attribute,
+    How,
+    Kind,
+    Search,
+    Use,
+    has,
+    named,
+)
+from dpfix.analysis.project import syntax, variables
+from dpfix.analysis.project.scopes import default_of, file_of, own_name, scope_of
 from dpfix.editing import operations as op
 from dpfix.editing.support import Support, check_unbound
 from dpfix.findings import Edit, Fix
-from dpfix.transforms.form import Form, brief, change, require, where
+from dpfix.transforms.form import Form, brief, change, needed, require, where
 
 
 class Journey(NamedTuple):
@@ -39,7 +49,11 @@ def _start(facts: Facts, journey: Journey) -> Fix:
 
 
 def _uses(facts: Facts, journey: Journey) -> Iterator[Use]:
+    handed = {use.calls[0] for use in journey.uses if _is_moved_before_the_call(facts, use)}
     for use in journey.uses:
+        is_saved = use.how is How.STORE or use.name == "save_for_backward"
+        if use.calls and use.calls[0] in handed and is_saved:
+            continue
         if (
             use.how is How.ITERATE
             and syntax.is_unpacked(use.node)
@@ -54,6 +68,11 @@ def _uses(facts: Facts, journey: Journey) -> Iterator[Use]:
 
 def _move(facts: Facts, journey: Journey, use: Use) -> Iterator[Edit]:
     sure = facts.certain
+    if journey.is_on_host:
+        check_meeting(facts, use)
+    if _is_moved_before_the_call(facts, use):
+        _check_stays_there(journey, use.calls[0])
+        use = _at_the_call(facts, use)
     for node in _operands(facts, use):
         require(facts.use_at(node).how is not How.MUTATE, f"{where(node)} changes it in place")
         partner = _partner(facts, journey, use, node)
@@ -63,10 +82,15 @@ def _move(facts: Facts, journey: Journey, use: Use) -> Iterator[Edit]:
         needs_gpu = facts.is_traced if journey.is_on_host else is_pulled
         # fx cannot ask a stand-in where it is, but that is no tensor.
         doubtful = [partner.code] if needs_gpu or not partner.is_tensor else []
-        if not (sure.is_tensor(node) or sure.requires_tensor(node)):
+        if use.path and node is use.node:
+            require(not doubtful, f"{where(node)} combines a whole container")
+            parts = (f"{ast.unparse(node)}[{i}].to({partner.code}.device)" for i in range(2))
+            yield change(facts, node, op.Replace(f"({', '.join(parts)})"))
+            continue
+        if not (sure.is_tensor(node) or sure.requires_tensor(node) or _was_moved(sure, node)):
             require(_is_plain(sure, node), f"`{brief(node)}` may be no tensor")
             doubtful.insert(0, ast.unparse(node))
-        support, tests = Support(facts.names, node), []
+        support, tests = Support(facts, node), []
         for code in doubtful:
             check_unbound("isinstance", node)
             tests.append(f"isinstance({code}, {support.spell('torch.Tensor')})")
@@ -74,6 +98,87 @@ def _move(facts: Facts, journey: Journey, use: Use) -> Iterator[Edit]:
         is_bare = syntax.call_taking(node) is not None
         yield change(facts, node, op.CallMethod("to", f"{partner.code}.device", test, is_bare))
         yield from support.edits
+
+
+def _is_moved_before_the_call(facts: Facts, use: Use) -> bool:
+    """So it is for a meeting in another file, and in an autograd Function, which may save it."""
+    if use.how is not How.MEET or len(use.calls) != 1:
+        return False
+    is_elsewhere = file_of(use.at) is not facts.module.file
+    return is_elsewhere or syntax.last_name(use.calls[0]) == "apply"
+
+
+def _check_stays_there(journey: Journey, call: ast.Call) -> None:
+    for use in (use for use in journey.uses if use.calls[:1] == (call,)):
+        require(use.how not in (How.MIX, How.TO_HOST), f"{where(use.node)} {use.how.value}")
+
+
+def _at_the_call(facts: Facts, use: Use) -> Use:
+    """The meeting, as one between the two arguments that its operands are computed from."""
+    (call,), reason = use.calls, f"{where(use.node)} would have to change too"
+    callees = [each for each in facts.callees(call) if each and each.function is scope_of(use.at)]
+    bound = needed(callees, reason)[0].bind(call)
+
+    def passed(nodes: list[ast.expr]) -> list[ast.expr]:
+        terms = [variables.definitions(t) for node in nodes for t in _terms(facts, node)]
+        return [given for parameter, given in bound.items() if [parameter] in terms]
+
+    assert isinstance(use.node, ast.expr)
+    own, others = passed([use.node]), passed(facts.partners(use))
+    own = [each for each in own if not facts.is_on_replica(each)]
+    require(len(own) == 1 and others and not use.path, reason)
+    return Use(How.MEET, own[0], ast.List([own[0], *others]))  # As if they met in a list.
+
+
+def check_meeting(facts: Facts, use: Use) -> None:
+    """Some operations take a tensor from the host on purpose, or give one there."""
+    if use.how is not How.MEET:
+        return
+    call = facts.library_call(use.at)
+    is_guessed = call and not library.exists(call.name)
+    require(not is_guessed, f"{where(use.at)} may want it on the host")
+    # Before PyTorch 1.13 an index on a GPU picked from the host, and the result stayed there.
+    for later in facts.journey(use.at) if isinstance(use.at, ast.Subscript) else ():
+        require(later.how is not How.TO_HOST, f"{where(later.at)} reads what it picks on the host")
+
+
+def advice(facts: Facts, use: Use) -> str:
+    """The move to make by hand at a meeting."""
+    moved = f"`{brief(use.node)}`" if not use.path else f"each tensor in `{brief(use.node)}`"
+    partners = [each for each in facts.partners(use) if facts.is_on_replica(each)]
+    if not partners:
+        return f"at {where(use.at)}, add `.to(device)` to {moved}, with the device of an input"
+    if isinstance(partners[0], ast.Name):
+        return f"at {where(use.at)}, add `.to({partners[0].id}.device)` to {moved}"
+    first = f"put `{brief(partners[0])}` in a variable `other`"
+    return f"at {where(use.at)}, {first}, and add `.to(other.device)` to {moved}"
+
+
+def name_at(facts: Facts, use: Use, site: ast.AST) -> str | None:
+    """A tensor that is there already at an earlier site, on the device of a meeting's partner."""
+    sure = facts.certain
+    partners = [p for p in facts.partners(use) if facts.is_on_replica(p)]
+    partners = [p for p in partners if not syntax.is_inside(site, p)]
+    for name in (n for p in partners for n in _terms(sure, p) if isinstance(n, ast.Name)):
+        found = variables.visible(name.id, site)
+        is_same = found == variables.definitions(name) and None not in variables.reaching(
+            name.id, site
+        )
+        if is_same and facts.is_on_replica(name) and sure.simple_part(name):
+            return name.id
+    devices = [sure.device_of(p) for p in partners] + [WEIGHTS] * sure.goes_to_weights(use.node)
+    return next(filter(None, (sure.name_beside(site, each, partners) for each in devices)), None)
+
+
+def _was_moved(facts: Facts, node: ast.expr) -> bool:
+    """Whether an attribute only ever gets what `to` or `cuda` gave, or is a part of such."""
+    if isinstance(node, ast.Subscript):
+        return _was_moved(facts, node.value)
+    cls = scope_of(node).owner if own_name(node) and is_variable(facts, node) else None
+    found = facts.accesses(Attribute(cls, syntax.last_name(node)), Search.NAMED) if cls else ()
+    given = [syntax.value_of(each.node) for each in found if not each.is_read]
+    is_moved = (isinstance(n, ast.Call) and syntax.last_name(n) in ("to", "cuda") for n in given)
+    return bool(given) and all(is_moved)
 
 
 def _is_plain(facts: Facts, node: ast.expr) -> bool:
@@ -86,12 +191,22 @@ def _is_plain(facts: Facts, node: ast.expr) -> bool:
 def _operands(facts: Facts, use: Use) -> list[ast.expr]:
     """The tensor itself, or in `torch.cat([self.token, x])` each element that is not there yet."""
     assert isinstance(use.node, ast.expr)
-    if not use.path:
+    if not use.path or _is_pair(facts.certain, use.node):
         return [use.node]
     found = [each for each in getattr(use.node, "elts", []) if not facts.is_on_replica(each)]
     is_listed = found and len(use.path) == 1 and not syntax.has_star(found)
     require(is_listed, f"{where(use.node)} combines a whole container")
     return found
+
+
+def _is_pair(facts: Facts, node: ast.expr) -> bool:
+    """A variable with two tensors in a tuple, as the state of an LSTM is."""
+    made = [value.node for value in facts.values(node)]
+    is_paired = all(
+        isinstance(n, ast.Tuple) and len(n.elts) == 2 and all(map(facts.is_tensor, n.elts))
+        for n in made
+    )
+    return bool(made) and is_paired and is_variable(facts, node)
 
 
 def _partner(facts: Facts, journey: Journey, use: Use, node: ast.expr) -> Partner:
@@ -109,18 +224,43 @@ def _partner(facts: Facts, journey: Journey, use: Use, node: ast.expr) -> Partne
     if sure.goes_to_weights(node) and (code := sure.name_beside(node, WEIGHTS)):
         found.append(Partner(code, is_tensor=True, may_be_scalar=False))
     for each in (
-        term for partner in partners for term in _terms(partner) if facts.is_on_replica(term)
+        t for partner in partners for t in _terms(sure, partner) if facts.is_on_replica(t)
     ):
         if isinstance(each, ast.Name) and not _may_have_no_device(facts, each):
-            found.append(Partner(each.id, is_tensor=False, may_be_scalar=True))
+            is_tensor = sure.is_tensor(each) or sure.requires_tensor(each)
+            found.append(Partner(each.id, is_tensor, not needs_dimensions(sure, each)))
+        elif _is_weight(sure, each):
+            found.append(Partner(ast.unparse(each), is_tensor=True, may_be_scalar=False))
     require(found, f"{where(node)} names no tensor that is sure to be on the right device")
-    return min(found, key=lambda partner: partner.may_be_scalar)
+    return min(found, key=lambda partner: (partner.may_be_scalar, not partner.is_tensor))
 
 
-def _terms(node: ast.expr) -> list[ast.expr]:
-    """The `a` and `b` of `a - b`. If one is a tensor on a GPU, so is the result."""
-    is_sum = isinstance(node, ast.BinOp) and not isinstance(node.op, ast.Mod)
-    return [term for each in syntax.operands(node) for term in _terms(each)] if is_sum else [node]
+def _terms(facts: Facts, node: ast.expr) -> list[ast.expr]:
+    """The `a` and `b` of `a - b.exp()`. If one is a tensor on a GPU, so is the result."""
+    inner: list[ast.expr] = []
+    if isinstance(node, ast.BinOp | ast.UnaryOp) and not isinstance(node.op, ast.Mod | ast.Not):
+        inner = syntax.operands(node)
+    elif isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Tuple):
+        inner = [node.value] if any(isinstance(n, ast.Slice) for n in node.slice.elts) else []
+    elif isinstance(node, ast.Attribute) and node.attr == "data":
+        inner = [node.value]
+    elif isinstance(node, ast.Call) and (call := _computation(facts, node)):
+        inner = call.operands[: max(call.tensors, 1)]
+    return [term for each in inner for term in _terms(facts, each)] or [node]
+
+
+def _computation(facts: Facts, node: ast.Call) -> library.Call | None:
+    """A call that the table knows to give a tensor beside its operands."""
+    call = facts.library_call(node)
+    if not call or call.gives is not Kind.TENSOR or call.lands is not Lands.BESIDE or call.is_move:
+        return None
+    return call if call.first is How.OPERAND and call.last not in library.TAKES_A_LIST else None
+
+
+def _is_weight(facts: Facts, node: ast.expr) -> bool:
+    """`self.conv.weight`, which the operation reads anyway."""
+    is_named = isinstance(node, ast.Attribute) and is_variable(facts, node.value)
+    return is_named and facts.device_of(node) == WEIGHTS
 
 
 def _may_have_no_device(facts: Facts, partner: ast.Name) -> bool:

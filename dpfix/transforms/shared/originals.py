@@ -44,12 +44,16 @@ def check_use(facts: Facts, use: Use, layers: list[Value]) -> None:
 
 def check_layers(facts: Facts, layers: Iterable[Value]) -> None:
     forwards = (facts.classes.method(cls, "forward") for cls in classes_of(layers))
-    _check_reads(facts, _reached(facts, filter(None, forwards)))
+    check_functions(facts, filter(None, forwards))
+
+
+def check_functions(facts: Facts, functions: Iterable[Function]) -> None:
+    _check_reads(facts, reached(facts, functions))
 
 
 def check_callables(facts: Facts, callables: Iterable[Value]) -> None:
     parts = [[each, *facts.origins(wrapped_by(each))] for each in callables]
-    for functions in (_reached(facts, functions_of(values)) for values in parts):
+    for functions in (reached(facts, functions_of(values)) for values in parts):
         _check_reads(facts, functions)
         nodes = [node for function in functions for node in syntax.walk_body(function.node)]
         # With a layer in it, it failed on replicas, so had nothing to lose.
@@ -92,7 +96,7 @@ def knows_replicas(function: Function) -> bool:
     return "_former_parameters" in {*function.index.spelled, *function.index.attributes}
 
 
-def _reached(facts: Facts, functions: Iterable[Function]) -> list[Function]:
+def reached(facts: Facts, functions: Iterable[Function]) -> list[Function]:
     found = list(dict.fromkeys(functions))
     for function in islice(found, _MOST_FUNCTIONS):
         called = [c.function for call in function.all_calls() for c in facts.callees(call) if c]

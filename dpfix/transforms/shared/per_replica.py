@@ -32,20 +32,34 @@ READS_A_COPY = frozenset(How) - {How.MUTATE, How.INITIALISE, How.SET_MODE}
 
 def decorate(facts: Facts, attribute: Attribute, convert: str = "") -> list[Edit]:
     """`convert` names the helper that gives a replica its version of anything but a layer."""
-    cls, classes = attribute.cls, facts.classes
+    cls, found = attribute.cls, list[Edit]()
     check_is_replicated(facts, cls)
-    for each in [] if inherits_module(facts.project, cls) else classes.subclasses(cls):
-        before = [base for base in classes.bases(each)[:1] if isinstance(base, Class)]
-        is_first = any(cls in classes.lineage(base) for base in before)
-        require(is_first, f"`{each.name}` puts the mixin `{cls.name}` after another base")
     for access in facts.certain.accesses(attribute, Search.NEAR):
         is_direct = access.how is How.ESCAPE and access.receiver and not access.value
         reason = f"{where(access.node)} reads the module's `__dict__` while the model runs"
         require(not (is_direct and facts.runs(access.node)), reason)
-    support = Support(facts.names, cls.node)
-    function = support.helper("_per_replica")
-    keyword = convert and f"convert={support.helper(convert)}"
-    return [*support.edits, edits.decorate(cls, function, cls.mangled(attribute.name), keyword)]
+    for each in _to_decorate(facts, cls):
+        reason = f"`{each.name}` puts the mixin `{cls.name}` after another base"
+        require(each.module is facts.module, reason)
+        support = Support(facts, each.node)
+        function = support.helper("_per_replica")
+        keyword = convert and f"convert={support.helper(convert)}"
+        found += [
+            *support.edits,
+            edits.decorate(each, function, cls.mangled(attribute.name), keyword),
+        ]
+    return found
+
+
+def _to_decorate(facts: Facts, cls: Class) -> list[Class]:
+    """A mixin's hook is hidden by that of a base before it, so such a subclass gets its own."""
+    classes, late, first = facts.classes, list[Class](), list[Class]()
+    for each in [] if inherits_module(facts.project, cls) else classes.subclasses(cls):
+        before = [base for base in classes.bases(each)[:1] if isinstance(base, Class)]
+        is_first = any(cls in classes.lineage(base) for base in before)
+        if not is_first or cls in before:
+            (first if is_first else late).append(each)
+    return [cls] * bool(first or not late) + late
 
 
 def check_is_replicated(facts: Facts, cls: Class) -> None:

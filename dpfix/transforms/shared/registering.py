@@ -93,7 +93,8 @@ def _judged(facts: Facts, use: Use, kind: Kind) -> Use:
     if use.how in (How.OPERAND, How.NUMBER) and facts.runs(use.at):
         return use._replace(how=How.MEET)  # It would change the output.
     is_sized = use.how is How.INSPECT and use.name in ("numel", "nelement", "size", "shape")
-    if is_sized and in_init(use.at) and not isinstance(syntax.statement_of(use.at), ast.Expr):
+    owner = scope_of(use.at).owner if is_sized and in_init(use.at) else None
+    if owner and facts.is_module(owner) and not isinstance(syntax.statement_of(use.at), ast.Expr):
         return use._replace(how=How.COUNT)  # A constructor may build a layer of that size.
     is_handed_out = use.how is How.ESCAPE and kind is Kind.PARAMETER and use.path
     return use._replace(how=How.OPTIMISE) if is_handed_out and _may_optimise(facts, use.at) else use

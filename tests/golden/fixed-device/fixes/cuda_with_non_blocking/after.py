@@ -10,7 +10,9 @@ class Net(nn.Module):
         self.fc = nn.Linear(4, 4)
 
     def forward(self, x):
-        return self.fc(x) + torch.ones(4).cuda("cuda" if hasattr(self, "_is_replica") else (0), True)
+        return self.fc(x) + torch.ones(4).cuda(
+            "cuda" if hasattr(self, "_is_replica") else (0), True
+        )
 
 
 def build():

@@ -8,7 +8,9 @@ import torch.nn as tnn
 class Net(tnn.Module):
     def __init__(self):
         super().__init__()
-        self.layers: tnn.ModuleList = tnn.ModuleList([tnn.Linear(4, 4), tnn.Linear(4, 4)])
+        self.layers: tnn.ModuleList = tnn.ModuleList(
+            [tnn.Linear(4, 4), tnn.Linear(4, 4)]
+        )
 
     def forward(self, x):
         return self.layers[1](self.layers[0](x))

@@ -6,11 +6,18 @@ from torch import nn
 class Net(nn.Module):
     def __init__(self):
         super().__init__()
-        self.grid = nn.ModuleList([nn.ModuleList([nn.Linear(6, 6) for _ in range(2)]) for _ in range(2)])
-        self.heads = nn.ModuleDict({
-            "age": nn.Linear(6, 1),  # years
-            "mood": nn.Linear(6, 2),
-        })
+        self.grid = nn.ModuleList(
+            [
+                nn.ModuleList([nn.Linear(6, 6) for _ in range(2)])
+                for _ in range(2)
+            ]
+        )
+        self.heads = nn.ModuleDict(
+            {
+                "age": nn.Linear(6, 1),  # years
+                "mood": nn.Linear(6, 2),
+            }
+        )
 
     def forward(self, x):
         for row in self.grid:

@@ -11,7 +11,9 @@ class Net(nn.Module):
     def __init__(self):
         super().__init__()
         self.fc = nn.Linear(4, 4)
-        self.losses = nn.ModuleList([nn.CrossEntropyLoss(torch.ones(4), reduction="none") for _ in range(2)])
+        self.losses = nn.ModuleList(
+            [nn.CrossEntropyLoss(torch.ones(4), reduction="none") for _ in range(2)]
+        )
 
     def forward(self, x):
         return sum(loss(self.fc(x), x.argmax(1)) for loss in self.losses)

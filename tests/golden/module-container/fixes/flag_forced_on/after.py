@@ -22,7 +22,9 @@ class Filter(nn.Module):
 class Net(nn.Module):
     def __init__(self):
         super().__init__()
-        self.layers = nn.ModuleList([Filter(mode, learn_gain=False) for mode in ("fixed", "adaptive")])
+        self.layers = nn.ModuleList(
+            [Filter(mode, learn_gain=False) for mode in ("fixed", "adaptive")]
+        )
         self.out = nn.Linear(4, 2)
 
     def forward(self, x):

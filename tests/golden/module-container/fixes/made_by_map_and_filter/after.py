@@ -8,7 +8,9 @@ class Net(nn.Module):
         super().__init__()
         self.a = nn.ModuleList(list(map(lambda n: nn.Linear(n, n), [4, 4])))
         self.b = nn.ModuleList(list(map(nn.Linear, [4, 4], [4, 4])))
-        self.c = nn.ModuleList(list(filter(None, [nn.Linear(4, 4), None, nn.Linear(4, 4)])))
+        self.c = nn.ModuleList(
+            list(filter(None, [nn.Linear(4, 4), None, nn.Linear(4, 4)]))
+        )
 
     def forward(self, x):
         for layer in self.a:

@@ -6,7 +6,9 @@ from torch import nn
 class Net(nn.Module):
     def __init__(self):
         super().__init__()
-        self.skips = nn.ModuleList([nn.Linear(4, 4) if i else None for i in range(2)])
+        self.skips = nn.ModuleList(
+            [nn.Linear(4, 4) if i else None for i in range(2)],
+        )
 
     def forward(self, x):
         for skip in self.skips:

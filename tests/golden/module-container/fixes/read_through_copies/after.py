@@ -6,7 +6,9 @@ from torch import nn
 class Net(nn.Module):
     def __init__(self):
         super().__init__()
-        self.heads = nn.ModuleDict({"a": nn.Linear(4, 4), "b": nn.Linear(4, 4)})
+        self.heads = nn.ModuleDict(
+            {"a": nn.Linear(4, 4), "b": nn.Linear(4, 4)},
+        )
         self.blocks = nn.ModuleList([nn.Linear(4, 4), nn.Linear(4, 4)])
 
     def forward(self, x):

@@ -6,9 +6,13 @@ from torch import nn
 class Net(nn.Module):
     def __init__(self):
         super().__init__()
-        self.heads = nn.ModuleDict({"b": nn.Linear(4, 4), "a": nn.Linear(4, 4)}.items())
+        self.heads = nn.ModuleDict(
+            {"b": nn.Linear(4, 4), "a": nn.Linear(4, 4)}.items(),
+        )
         self.blocks = nn.ModuleList([nn.Linear(4, 4), nn.Linear(4, 4)])
-        self.tails = nn.ModuleDict({"a": nn.Linear(4, 4), "b": nn.Linear(4, 4)})
+        self.tails = nn.ModuleDict(
+            {"a": nn.Linear(4, 4), "b": nn.Linear(4, 4)},
+        )
 
     def forward(self, x):
         for _, head in sorted(self.heads.items()):

@@ -6,7 +6,9 @@ from torch import nn
 class Net(nn.Module):
     def __init__(self):
         super().__init__()
-        self.gain = nn.Parameter((2 * torch.ones(4)).double().float(), requires_grad=True)
+        self.gain = nn.Parameter(
+            (2 * torch.ones(4)).double().float(), requires_grad=True
+        )
 
     def forward(self, x):
         return x * self.gain

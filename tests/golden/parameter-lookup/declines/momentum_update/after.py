@@ -18,7 +18,9 @@ class Net(nn.Module):
         self.fast, self.slow = nn.Linear(4, 4), nn.Linear(4, 4)
 
     def forward(self, x):
-        for fast, slow in zip(_replica_parameters(self.fast), self.slow.parameters()):
+        for fast, slow in zip(
+            _replica_parameters(self.fast), self.slow.parameters()
+        ):
             slow.data = 0.5 * slow.data + 0.5 * fast.data
         return self.fast(x) + self.slow(x)
 

@@ -29,7 +29,9 @@ class Encoder(nn.Module):
         self.fc = nn.Linear(4, 4)
 
     def forward(self, batch):
-        start = torch.ones(batch.size(0), 4, device=next(_replica_parameters(self)).device)
+        start = torch.ones(
+            batch.size(0), 4, device=next(_replica_parameters(self)).device
+        )
         return start + self.fc(batch["feats"])
 
 

@@ -128,7 +128,9 @@ class Net(nn.Module):
     def __init__(self):
         super().__init__()
         self.fc = nn.Linear(4, 4)
-        self.prepare = lambda x: self.fc(x.to(next(_replica_parameters(self)).dtype))
+        self.prepare = lambda x: self.fc(
+            x.to(next(_replica_parameters(self)).dtype),
+        )
 
     def forward(self, x):
         return self.prepare(x)

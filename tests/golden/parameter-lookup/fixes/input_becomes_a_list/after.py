@@ -19,7 +19,9 @@ class Net(nn.Module):
 
     def forward(self, x):
         x = self.fc(x).chunk(2, dim=1)
-        return x[0] + torch.ones(2, device=next(_replica_parameters(self)).device)
+        return x[0] + torch.ones(
+            2, device=next(_replica_parameters(self)).device
+        )
 
 
 def build():

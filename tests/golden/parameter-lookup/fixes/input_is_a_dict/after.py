@@ -18,7 +18,9 @@ class Net(nn.Module):
         self.fc = nn.Linear(4, 4)
 
     def forward(self, batch):
-        return self.fc(batch["x"]) + torch.ones(4, device=next(_replica_parameters(self)).device)
+        return self.fc(batch["x"]) + torch.ones(
+            4, device=next(_replica_parameters(self)).device
+        )
 
 
 def inputs():

@@ -14,7 +14,9 @@ def _replica_parameters(module):
 
 class Typed:
     def cast(self, x):
-        return x.to(next(p.dtype for p in _replica_parameters(self) if p.is_floating_point()))
+        return x.to(
+            next(p.dtype for p in _replica_parameters(self) if p.is_floating_point())
+        )
 
 
 class Net(Typed, nn.Module):

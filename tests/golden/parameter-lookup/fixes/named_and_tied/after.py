@@ -29,7 +29,11 @@ class Net(nn.Module):
         self.gain = nn.Parameter(torch.ones(1))
 
     def forward(self, x):
-        decay = sum(p.square().sum() for name, p in _named_parameters(self) if name.endswith(".weight"))
+        decay = sum(
+            p.square().sum()
+            for name, p in _named_parameters(self)
+            if name.endswith(".weight")
+        )
         own = sum(p.sum() for p in _own_parameters(self, recurse=False))
         return self.b(self.a(x)) + decay + own
 

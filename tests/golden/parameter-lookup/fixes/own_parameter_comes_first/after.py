@@ -19,7 +19,9 @@ class Net(nn.Module):
         self.gain = nn.Parameter(torch.ones(4))
 
     def forward(self, x):
-        return self.fc(x.to(list(_replica_parameters(self))[0].dtype)) * self.gain
+        return (
+            self.fc(x.to(list(_replica_parameters(self))[0].dtype)) * self.gain
+        )
 
 
 def build():

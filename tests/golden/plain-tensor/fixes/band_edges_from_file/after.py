@@ -15,7 +15,24 @@ class Net(nn.Module):
 
     def forward(self, x):
         width = float(np.median(np.diff(self.centres)))
-        return self.fc(torch.exp(-((x - (self.centres.to(x.device) if isinstance(self.centres, torch.Tensor) else self.centres)) / width) ** 2))
+        return self.fc(
+            torch.exp(
+                -(
+                    (
+                        (
+                            x
+                            - (
+                                self.centres.to(x.device)
+                                if isinstance(self.centres, torch.Tensor)
+                                else self.centres
+                            )
+                        )
+                        / width
+                    )
+                    ** 2
+                )
+            )
+        )
 
 
 def build():

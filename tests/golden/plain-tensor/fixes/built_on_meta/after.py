@@ -13,7 +13,11 @@ class Net(nn.Module):
         return cls()
 
     def forward(self, ids):
-        return (self.table.to(ids.device) if isinstance(ids, torch.Tensor) else self.table)[ids]
+        return (
+            self.table.to(ids.device)
+            if isinstance(ids, torch.Tensor)
+            else self.table
+        )[ids]
 
 
 def inputs():

@@ -11,7 +11,9 @@ class Net(nn.Module):
 
     def forward(self, x):
         t = torch.arange(3000, 3004, device=x.device).float()
-        return x * torch.outer(t, self.inv_freq.to(t.device)).cos()[-1].to(x.dtype)
+        return x * torch.outer(t, self.inv_freq.to(t.device)).cos()[-1].to(
+            x.dtype,
+        )
 
 
 def build():

@@ -10,7 +10,14 @@ class Net(nn.Module):
         self.fc = nn.Linear(4, 4)
 
     def forward(self, x: torch.Tensor, sigma: torch.Tensor):
-        return self.fc(x) + torch.sin(sigma * (self.freqs.to(sigma.device) if isinstance(sigma, torch.Tensor) else self.freqs))
+        return self.fc(x) + torch.sin(
+            sigma
+            * (
+                self.freqs.to(sigma.device)
+                if isinstance(sigma, torch.Tensor)
+                else self.freqs
+            )
+        )
 
 
 def build():

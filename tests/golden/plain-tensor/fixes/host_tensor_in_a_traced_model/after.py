@@ -10,7 +10,11 @@ class Net(nn.Module):
         self.mean = torch.ones(4)
 
     def forward(self, x):
-        return x - (self.mean.to(x.device) if isinstance(x, torch.Tensor) and x.is_cuda else self.mean)
+        return x - (
+            self.mean.to(x.device)
+            if isinstance(x, torch.Tensor) and x.is_cuda
+            else self.mean
+        )
 
 
 def check(model):

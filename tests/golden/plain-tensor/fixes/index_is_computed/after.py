@@ -12,7 +12,11 @@ class Net(nn.Module):
     def forward(self, x, lengths=None):
         if lengths is None:
             lengths = x.argmax(1) + 1
-        return (self.table.to(lengths.device) if isinstance(lengths, torch.Tensor) else self.table)[lengths - 1]
+        return (
+            self.table.to(lengths.device)
+            if isinstance(lengths, torch.Tensor)
+            else self.table
+        )[lengths - 1]
 
 
 def build():

@@ -10,7 +10,16 @@ class Spectrum(nn.Module):
         self.fc = nn.Linear(4, 1)
 
     def forward(self, angle):
-        return self.fc(torch.sin((self.freqs.to(angle.device) if isinstance(angle, torch.Tensor) else self.freqs) * angle))
+        return self.fc(
+            torch.sin(
+                (
+                    self.freqs.to(angle.device)
+                    if isinstance(angle, torch.Tensor)
+                    else self.freqs
+                )
+                * angle
+            )
+        )
 
 
 def build():

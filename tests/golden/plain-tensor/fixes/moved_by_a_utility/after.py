@@ -10,7 +10,11 @@ class Net(nn.Module):
         self.fc = nn.Linear(4, 4)
 
     def forward(self, x, t):
-        phase = t.unsqueeze(-1).squeeze(-1) * (self.freqs.to(t.device) if isinstance(t, torch.Tensor) and t.is_cuda else self.freqs)
+        phase = t.unsqueeze(-1).squeeze(-1) * (
+            self.freqs.to(t.device)
+            if isinstance(t, torch.Tensor) and t.is_cuda
+            else self.freqs
+        )
         return self.fc(x) + phase.sin()
 
 

@@ -9,7 +9,11 @@ class Net(nn.Module):
         self.scale = 0.5 if square else torch.tensor([0.5, 1.0, 0.5, 1.0])
 
     def forward(self, x):
-        return x * (self.scale.to(x.device) if isinstance(self.scale, torch.Tensor) else self.scale)
+        return x * (
+            self.scale.to(x.device)
+            if isinstance(self.scale, torch.Tensor)
+            else self.scale
+        )
 
 
 def build():

@@ -13,7 +13,13 @@ class Loss(nn.Module):
 
     def forward(self, x):
         logits = self.fc(x)
-        return F.cross_entropy(logits, torch.zeros_like(x[:, 0]).long(), weight=self.w.to(logits.device) if isinstance(self.w, torch.Tensor) else self.w)
+        return F.cross_entropy(
+            logits,
+            torch.zeros_like(x[:, 0]).long(),
+            weight=(
+                self.w.to(logits.device) if isinstance(self.w, torch.Tensor) else self.w
+            ),
+        )
 
 
 class Net(nn.Module):

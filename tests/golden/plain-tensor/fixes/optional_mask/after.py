@@ -13,7 +13,11 @@ class Net(nn.Module):
 
     def forward(self, x):
         h = self.fc(x)
-        return h if self.mask is None else h.masked_fill(self.mask.to(h.device), 0)
+        return (
+            h
+            if self.mask is None
+            else h.masked_fill(self.mask.to(h.device), 0)
+        )
 
 
 def build():

@@ -11,7 +11,16 @@ class Net(nn.Module):
         self.fc = nn.Linear(4, 4)
 
     def forward(self, t):
-        return self.fc(torch.sin(t * (self.freqs.to(t.device) if isinstance(t, torch.Tensor) else self.freqs)))
+        return self.fc(
+            torch.sin(
+                t
+                * (
+                    self.freqs.to(t.device)
+                    if isinstance(t, torch.Tensor)
+                    else self.freqs
+                )
+            )
+        )
 
 
 def build():

@@ -1,9 +1,13 @@
+"""Module's own method would come before the mixin's hook."""
+
 import torch
-import torch.nn as nn
-import torch.nn.functional as F
+from torch import nn
 
 
-from collections import defaultdict
+class Steps:
+    def set_up(self):
+        self.a, self.b = nn.Linear(4, 4), nn.Linear(4, 4)
+        self.steps = [self.a, self.b]
 
 
 def _per_replica(*names, convert=None):
@@ -79,18 +83,14 @@ def _pair(original, replica, copies):
             _pair(child, replica._modules[name], copies)
 
 
-@_per_replica("adapters")
-class Net(nn.Module):
+@_per_replica("steps")
+class Net(nn.Module, Steps):
     def __init__(self):
         super().__init__()
-        self.adapters = defaultdict(lambda: nn.Identity())
-        self.adapters["audio"] = nn.Linear(4, 4)
-        self.adapters["video"] = nn.Linear(4, 4)
-        for index, layer in enumerate(self.adapters.values()):
-            self.add_module(f"adapters_{index}", layer)
+        self.set_up()
 
     def forward(self, x):
-        return sum(self.adapters[k](x) for k in ("audio", "video", "text"))
+        return self.steps[1](self.steps[0](x))
 
 
 def build():
@@ -99,6 +99,3 @@ def build():
 
 def inputs():
     return (torch.randn(4, 4),)
-
-
-ADDS_KEYS = True

@@ -1,0 +1,124 @@
+"""Wraps the statements that fixes changed, so that a file still passes black or flake8."""
+
+import ast
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from dpfix.analysis.project import syntax
+
+_FLAKE8, _BLACK = 79, 88
+_SETTING = re.compile(r"^\s*(max[-_])?line[-_]length\s*=\s*(\d+)", re.MULTILINE)
+_SETTINGS_FILES = ("pyproject.toml", "ruff.toml", ".ruff.toml", "setup.cfg", "tox.ini", ".flake8")
+
+
+class _Widths(NamedTuple):
+    formatter: int
+    most: int
+
+
+def tidied(before: str, after: str, root: str | None) -> str:
+    """The rewritten text, wrapped as far as the original keeps to a width."""
+    old, new = before.split("\n"), after.split("\n")
+    if not (widths := _widths(old, root)):
+        return after
+    known = {"\n".join(old[first:last]) for first, last in _statements(before)}
+    kept = set(old)
+    for first, last in sorted(_statements(after), reverse=True):
+        lines = new[first:last]
+        if "\n".join(lines) not in known:
+            is_long = any(len(line) > widths.most and line not in kept for line in lines)
+            if is_long or (lines[1:] and _were_formatted(old, known, set(new), widths)):
+                new[first:last] = _wrapped(lines, widths)
+    return "\n".join(new)
+
+
+def _widths(lines: list[str], root: str | None) -> _Widths | None:
+    """From the project's settings, or else from what the file keeps to."""
+    paths = [Path(root, name) for name in _SETTINGS_FILES] if root else []
+    texts = [path.read_text("latin-1") for path in paths if path.is_file()]
+    found = {bool(is_most): int(n) for text in texts for is_most, n in _SETTING.findall(text)}
+    formatter = found.get(False) or found.get(True) or _BLACK
+    if not found and max(map(len, lines)) <= _FLAKE8:
+        return _Widths(formatter, _FLAKE8)
+    # A formatter leaves long strings and comments alone.
+    longest = max((len(line) for line in lines if not {*"#'\""} & {*line}), default=0)
+    most = min(formatter, found.get(True, formatter))
+    return _Widths(formatter, most) if found or longest <= most else None
+
+
+def _statements(text: str) -> Iterator[tuple[int, int]]:
+    """The lines of each simple statement, decorator and header that has them to itself."""
+    lines = text.split("\n")
+    for node in ast.walk(ast.parse(text)):
+        if isinstance(node, ast.stmt):
+            yield from (
+                (d.lineno - 1, syntax.end(d)[0]) for d in getattr(node, "decorator_list", [])
+            )
+            body = getattr(node, "body", None)
+            last = body[0].lineno - 1 if body else syntax.end(node)[0]
+            while body and last >= node.lineno and lines[last - 1].strip()[:1] in ("", "#", "@"):
+                last -= 1
+            is_first = not lines[node.lineno - 1].encode()[: node.col_offset].strip()
+            if is_first and last >= node.lineno:
+                yield node.lineno - 1, last
+
+
+def _were_formatted(old: list[str], statements: set[str], new: set[str], widths: _Widths) -> bool:
+    """Whether black would have left alone all that the fixes changed."""
+    changed = [lines for each in statements if not new.issuperset(lines := each.split("\n"))]
+    return bool(changed) and all(_formatted(each, widths.formatter) == each for each in changed)
+
+
+def _wrapped(lines: list[str], widths: _Widths) -> list[str]:
+    """As black has it. If that is too wide, a trailing comma can make it keep more lines."""
+    wide = _formatted(lines, widths.formatter)
+    if max(map(len, wide)) <= widths.most:
+        return wide
+    narrow = _formatted(lines, widths.most)
+    for at in range(len(narrow) - 2, 0, -1):
+        if narrow[at + 1].lstrip()[:1] in ")]}" and not narrow[at].endswith(","):
+            trial = [*narrow[:at], narrow[at] + ",", *narrow[at + 1 :]]
+            if _tree(trial) == _tree(lines) and _formatted(trial, widths.formatter) == trial:
+                return trial
+    return narrow
+
+
+def _standalone(lines: list[str]) -> tuple[str, str, str]:
+    """A statement's indentation, and what must stand above and below it for it to parse."""
+    code = lines[0].lstrip()
+    above = "if 1:\n    pass\n" if re.match(r"elif\b", code) else ""
+    below = "\ndef f():\n    pass" if code.startswith("@") else ""
+    is_header = re.search(r":\s*(#.*)?$", lines[-1])
+    return lines[0][: -len(code)], above, "\n    pass" if is_header and not below else below
+
+
+def _source(lines: list[str]) -> str:
+    margin, above, below = _standalone(lines)
+    return above + "\n".join(line.removeprefix(margin) for line in lines) + below + "\n"
+
+
+def _tree(lines: list[str]) -> str | None:
+    try:
+        return ast.dump(ast.parse(_source(lines)))
+    except SyntaxError:
+        return None
+
+
+def _formatted(lines: list[str], width: int) -> list[str]:
+    import black  # It is slow to import, and seldom needed.
+    from black.mode import TargetVersion
+
+    margin, above, below = _standalone(lines)
+    has_text_block = any(mark in line for line in lines for mark in ('"""', "'''"))
+    if "\t" in margin or has_text_block or not _tree(lines):
+        return lines
+    mode = black.Mode({TargetVersion.PY36}, width - len(margin), string_normalization=False)
+    try:
+        text = black.format_str(_source(lines), mode=mode)
+    except ValueError:  # Syntax that is newer than Python 3.6.
+        return lines
+    found = text.removeprefix(above).removesuffix(below + "\n").split("\n")
+    found = [margin + line if line else line for line in found]
+    return found if _tree(found) == _tree(lines) else lines

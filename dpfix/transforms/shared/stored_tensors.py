@@ -1,0 +1,88 @@
+"""Which stored values are plain tensors, by how they are made or by how they are used."""
+
+import ast
+
+from dpfix.analysis.model.facts import Facts
+from dpfix.analysis.model.vocabulary import (
+    Attribute,
+    How,
+    Kind,
+    Path,
+    Place,
+    Search,
+    Use,
+    Value,
+    has,
+    only,
+)
+from dpfix.analysis.project.scopes import own_name
+
+
+def paths_to_tensors(facts: Facts, attribute: Attribute, store: ast.AST) -> list[Path]:
+    """Where a stored value has plain tensors. In a container, a buffer is one too."""
+    found = []
+    for leaf, path in facts.leaves(facts.values(store)):
+        if leaf.kind is Kind.UNKNOWN or (leaf.is_argument and leaf.kind is Kind.TENSOR):
+            found += [path + inner for inner in _given_tensors(facts, attribute, store, leaf, path)]
+        elif leaf.kind is Kind.TENSOR or (leaf.kind is Kind.BUFFER and path):
+            is_fresh = (
+                path and facts.runs(leaf.node, Search.NEAR) and facts.is_on_replica(leaf.node)
+            )
+            if not (is_fresh or facts.is_host_scalar(leaf.node)):
+                found.append(path)
+    return list(dict.fromkeys(found))
+
+
+def _given_tensors(
+    facts: Facts, attribute: Attribute, store: ast.AST, leaf: Value, path: Path
+) -> list[Path]:
+    """Something from outside is a tensor if its callers or its uses show that."""
+    reads = list(facts.reads(attribute, Search.NEAR))
+    uses = [use for read in reads for use in facts.follow(read, path)]
+    if any(use.how is How.CALL for use in uses) or not any(_computes(facts, use) for use in uses):
+        return []
+    is_open = isinstance(leaf.node, ast.arg | ast.Call) and (leaf.is_argument or not leaf.whole)
+    given = {v: inner for v, inner in facts.leaves(facts.given(leaf)) if is_open and not v.is_none}
+    tensors = [value for value in given if value.kind is Kind.TENSOR]
+    if passed := [v for v in tensors if not v.is_argument and not facts.is_host_scalar(v.node)]:
+        return [given[value] for value in passed]
+    if has(given, Kind.PARAMETER, Kind.MODULE) or (leaf.is_member and not leaf.is_argument):
+        return []
+    if _is_placed(facts, store, reads) or _is_loaded(facts, leaf):
+        return [()]
+    is_open = has(given, Kind.UNKNOWN) or any(value.is_argument for value in tensors)
+    is_declared = leaf.kind is Kind.TENSOR and only(facts.values(leaf.node), Kind.TENSOR)
+    is_shown = is_declared or any(u.how is How.OPERAND and _is_matrix(facts, u) for u in uses)
+    return [()] if is_open and is_shown else []
+
+
+def _computes(facts: Facts, use: Use) -> bool:
+    is_fed = use.how is How.ESCAPE and is_handed_over(facts, use)
+    return (use.how in (How.OPERAND, How.INDEX) or is_fed) and facts.runs(use.at, Search.NEAR)
+
+
+def _is_placed(facts: Facts, store: ast.AST, reads: list[ast.AST]) -> bool:
+    """Whether it was moved to a device or used as only a tensor can be, or comes from such."""
+    is_given = only(facts.values(store), Kind.UNKNOWN) and not facts.places(store)
+    nodes = [read for read in reads if own_name(read)][:1] if is_given else [store]
+    return any(Place.FIXED in facts.places(node) for node in nodes)
+
+
+def _is_loaded(facts: Facts, leaf: Value) -> bool:
+    """An entry of a checkpoint may be a number, but a whole one hardly is."""
+    return not leaf.path and any(v.dotted == "torch.load" for v in facts.called(leaf.node))
+
+
+def _is_matrix(facts: Facts, use: Use) -> bool:
+    call = facts.library_call(use.at)
+    is_paired = call and call.tensors > 1 and facts.shows_a_tensor(use.node)
+    return use.name in ("MatMult", "einsum") or bool(is_paired)
+
+
+def is_handed_over(facts: Facts, use: Use) -> bool:
+    """Whether a child out of sight, or a backward pass, gets a value beside the replica's own."""
+    if use.how is not How.ESCAPE or not isinstance(use.at, ast.Call):
+        return False
+    is_child = any(value.is_member for value in facts.called(use.at))
+    is_known = is_child or use.name in ("apply", "save_for_backward")
+    return is_known and any(map(facts.is_on_replica, facts.partners(use)))

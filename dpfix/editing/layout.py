@@ -1,4 +1,4 @@
-"""Wraps the statements that fixes changed, so that a file still passes black or flake8."""
+"""Tidies what fixes changed, so that a file still passes black or flake8."""
 
 import ast
 import re
@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dpfix.analysis.project import syntax
+from dpfix.analysis.project.files import File
 
 _FLAKE8, _BLACK = 79, 88
 _SETTING = re.compile(r"^\s*(max[-_])?line[-_]length\s*=\s*(\d+)", re.MULTILINE)
@@ -20,6 +21,7 @@ class _Widths(NamedTuple):
 
 def tidied(before: str, after: str, root: str | None) -> str:
     """The rewritten text, wrapped as far as the original keeps to a width."""
+    after = _without_unused_types(before, after)
     old, new = before.split("\n"), after.split("\n")
     if not (widths := _widths(old, root)):
         return after
@@ -30,8 +32,27 @@ def tidied(before: str, after: str, root: str | None) -> str:
         if "\n".join(lines) not in known:
             is_long = any(len(line) > widths.most and line not in kept for line in lines)
             if is_long or (lines[1:] and _were_formatted(old, known, set(new), widths)):
-                new[first:last] = _wrapped(lines, widths)
+                new[first:last] = _wrapped(lines, widths, before)
     return "\n".join(new)
+
+
+def _without_unused_types(before: str, after: str) -> str:
+    """Drop what only a replaced annotation imported from `typing`, as a linter would want."""
+    file = File("", after)
+    trees = [ast.parse(text) for text in (before, after)] if "typing" in after else []
+    used = [{node.id for node in ast.walk(tree) if isinstance(node, ast.Name)} for tree in trees]
+    for node in trees[1].body if trees else ():
+        if isinstance(node, ast.ImportFrom) and node.module == "typing":
+            # A name may also stand in a string or a comment that a type checker reads.
+            gone = {n for n in used[0] - used[1] if len(list(file.occurrences(n))) == 1}
+            kept = [each for each in node.names if (each.asname or each.name) not in gone]
+            start, end = file.span(node)
+            if len(kept) < len(node.names) and file.line(node.lineno) == after[start:end]:
+                code = ast.unparse(ast.ImportFrom("typing", kept, 0)) + "\n" if kept else ""
+                rest = after[end + 1 :]
+                is_gap = not kept and after[:start][-2:] in ("", "\n\n")
+                return after[:start] + code + (rest.removeprefix("\n") if is_gap else rest)
+    return after
 
 
 def _widths(lines: list[str], root: str | None) -> _Widths | None:
@@ -71,7 +92,7 @@ def _were_formatted(old: list[str], statements: set[str], new: set[str], widths:
     return bool(changed) and all(_formatted(each, widths.formatter) == each for each in changed)
 
 
-def _wrapped(lines: list[str], widths: _Widths) -> list[str]:
+def _wrapped(lines: list[str], widths: _Widths, original: str) -> list[str]:
     """As black has it. If that is too wide, a trailing comma can make it keep more lines."""
     wide = _formatted(lines, widths.formatter)
     if max(map(len, wide)) <= widths.most:
@@ -82,7 +103,9 @@ def _wrapped(lines: list[str], widths: _Widths) -> list[str]:
             trial = [*narrow[:at], narrow[at] + ",", *narrow[at + 1 :]]
             if _tree(trial) == _tree(lines) and _formatted(trial, widths.formatter) == trial:
                 return trial
-    return narrow
+    # Both cannot be had. A file seldom keeps to black by chance, but often to a width.
+    is_black = _black(original, widths.formatter) == original
+    return wide if is_black else narrow
 
 
 def _standalone(lines: list[str]) -> tuple[str, str, str]:
@@ -106,19 +129,24 @@ def _tree(lines: list[str]) -> str | None:
         return None
 
 
-def _formatted(lines: list[str], width: int) -> list[str]:
+def _black(code: str, width: int) -> str:
     import black  # It is slow to import, and seldom needed.
     from black.mode import TargetVersion
+
+    mode = black.Mode({TargetVersion.PY38}, width, string_normalization=False)
+    try:
+        return black.format_str(code, mode=mode)
+    except ValueError:  # It cannot parse everything.
+        return code
+
+
+def _formatted(lines: list[str], width: int) -> list[str]:
 
     margin, above, below = _standalone(lines)
     has_text_block = any(mark in line for line in lines for mark in ('"""', "'''"))
     if "\t" in margin or has_text_block or not _tree(lines):
         return lines
-    mode = black.Mode({TargetVersion.PY36}, width - len(margin), string_normalization=False)
-    try:
-        text = black.format_str(_source(lines), mode=mode)
-    except ValueError:  # Syntax that is newer than Python 3.6.
-        return lines
+    text = _black(_source(lines), width - len(margin))
     found = text.removeprefix(above).removesuffix(below + "\n").split("\n")
     found = [margin + line if line else line for line in found]
     return found if _tree(found) == _tree(lines) else lines

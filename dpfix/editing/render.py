@@ -3,6 +3,7 @@
 Nothing else is parsed, because libcst is slow and does not always give back the bytes it read.
 """
 
+import ast
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
@@ -152,6 +153,8 @@ class _Renderer:
                 call = cst.Call(cst.Attribute(_as_receiver(node), cst.Name(method)), given)
                 if not test:
                     return call
+                if _Comments(node).found:  # They are to stand once.
+                    node = self._new(ast.unparse(ast.parse(f"({_code(node)})")))
                 choice = cst.IfExp(self._new(test), call, _as_receiver(node))
                 return choice if is_bare else _in_parentheses(choice)
             case op.AddKeyword(name, code), cst.Call():

@@ -140,7 +140,8 @@ class Support:
         is_standard = dotted.partition(".")[0] in sys.stdlib_module_names
         # Code before torch's own import may set the environment up for it.
         before = (above if is_standard else torch_imports)[:1] or [self._top]
-        insert = op.Insert(catalogue.import_of(dotted), op.Indentation("", ""), is_shared=True)
+        blank_lines = (0, 0 if _is_import(before[0]) else 2)
+        insert = op.Insert(catalogue.import_of(dotted), op.Indentation("", ""), blank_lines, True)
         self.edits.insert(0, edits.insert_above(before[0], insert))
 
 

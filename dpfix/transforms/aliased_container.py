@@ -1,8 +1,8 @@
 """A plain container of modules or parameters that are also registered under other names.
 
 A replica gets its own children but shares the container, which still holds the originals.
-`nn.ModuleList` would save every weight twice and break strict loading, so dpfix copies a
-helper into the file instead.
+`nn.ModuleList` would save every weight twice and break strict loading, so dpfix adds a
+helper instead.
 
 Before:
 
@@ -35,6 +35,9 @@ The decorator only hooks into replication. On the original module the attribute 
 before, so checkpoint keys, old pickles and TorchScript keep working. A replica reads a copy of the
 list, tuple, set or dict that holds its own layers. With `--registered-lists module-list` you get a
 plain `nn.ModuleList` where one fits, and new keys.
+
+Where a `ModuleList` or `Sequential` already holds the same layers in the same order, `forward`
+reads that one, and needs no helper. Not so for layers which quantisation would replace.
 
 It declines when a replica changes the container or its layers, when it only hands them to code out
 of sight, and when some element may not be registered, or is replaced later.

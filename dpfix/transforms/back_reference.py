@@ -6,45 +6,52 @@ reference would make a cycle, or save the weights twice.
 Before:
 
 ```python
-class Head(nn.Module):
-    def __init__(self, owner):
-        super().__init__()
-        self.owner = [owner]
+class Runner:
+    def __init__(self, layer):
+        self.layer = layer
 
-    def forward(self, h):
-        return h @ self.owner[0].fc.weight
+    def run(self, x):
+        return self.layer(x)
 
 
 class Net(nn.Module):
     def __init__(self):
         super().__init__()
         self.fc = nn.Linear(4, 4)
-        self.head = Head(self)
+        self.runner = Runner(self.fc)
 
     def forward(self, x):
-        return self.head(self.fc(x))
+        return self.runner.run(x)
 ```
 
-After, by hand:
+After:
 
 ```python
-class Head(nn.Module):
-    def forward(self, h, weight):
-        return h @ weight
+class Runner:
+    def __init__(self, layer):
+        self.layer = layer
+
+    def run(self, x):
+        return self.layer(x)
 
 
+@_per_replica("runner", convert=_copy)
 class Net(nn.Module):
     def __init__(self):
         super().__init__()
         self.fc = nn.Linear(4, 4)
-        self.head = Head()
+        self.runner = Runner(self.fc)
 
     def forward(self, x):
-        return self.head(self.fc(x), self.fc.weight)
+        return self.runner.run(x)
 ```
 
+Each replica gets a copy of the object, with its own layers. That also mends a list-like proxy of
+the owner. It declines an object that keeps state or a bound method, and a child Module that hides
+its owner, as in `self.owner = [owner]`. Pass such a child what it needs on each call.
+
 It is reported only when code on a replica reaches a layer or a tensor through the reference.
-Reading the owner's settings is harmless.
+Reading the owner's settings is harmless, and so is a callback that only updates the original.
 """
 
 import ast

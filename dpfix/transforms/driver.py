@@ -17,7 +17,7 @@ from dpfix.transforms.form import Decline, require
 from dpfix.transforms.rule import Hazard, Rule
 from dpfix.transforms.suppression import Suppressions
 
-MOST_STEPS = 200_000
+MOST_STEPS = 50_000
 """What checking one form may take. A search that is cut short rules the form out."""
 
 

@@ -1,7 +1,7 @@
 """A remembered or hard-coded device, used in code that runs on a replica.
 
-`self.device`, `args.device` and `"cuda:0"` name the first GPU on every replica. A bare `"cuda"` or
-`.cuda()` means the replica's own, and is not reported.
+`self.device`, `args.device`, `self.gpus[0]` and `"cuda:0"` name the first GPU on every replica. A
+bare `"cuda"` or `.cuda()` means the replica's own, and is not reported.
 
 Before:
 
@@ -30,11 +30,12 @@ class Net(nn.Module):
 ```
 
 dpfix writes a tensor's device where what is put there is sure to meet that tensor. Otherwise
-`@_per_replica("device", convert=_follow)` lets each replica read its own device from the attribute,
-and a device that is written out becomes `"cuda" if hasattr(self, "_is_replica") else "cuda:0"`.
+`@_own_gpu("device")` makes the attribute a bare `"cuda"` on replicas, or, where the GPU's number
+matters, `@_per_replica("device", convert=_follow)` gives each its own. A device that is written
+out becomes `"cuda" if hasattr(self, "_is_replica") else "cuda:0"`.
 
-It declines when `forward` moves layers, compares the device, or feeds something that stays on it.
-A model that names several devices is split on purpose, and is not reported.
+It declines when `forward` moves shared layers, compares the device, or feeds something that stays
+on it. A model that names several devices is split on purpose, and is not reported.
 """
 
 import ast
@@ -91,7 +92,9 @@ def _remembered(facts: Facts, attribute: Attribute) -> Iterator[Hazard]:
     if reads and not is_renewed and not facts.is_split(attribute.cls):
         message = f"`{attribute.name}` names one device, so {_EFFECT}"
         advice = _advice(facts, reads[0])
-        yield Hazard(stores, message, advice, [FOLLOW, PER_REPLICA], Fixed(reads, attribute))
+        yield Hazard(
+            stores, message, advice, [FOLLOW, BARE_CUDA, PER_REPLICA], Fixed(reads, attribute)
+        )
 
 
 def _advice(facts: Facts, read: ast.expr) -> str:
@@ -110,7 +113,7 @@ def _renews(facts: Facts, store: ast.AST) -> bool:
     tests = [node for test in syntax.conditions(store) for node in syntax.walk(test)]
     old = [node for node in tests if own_name(node) == syntax.last_name(store)]
     is_once = any(facts.use_at(node).how is How.TRUTH for node in old)
-    return not is_once and facts.runs(store, Search.NEAR if own_name(store) else Search.PROJECT)
+    return not is_once and facts.runs(store)
 
 
 def _may_be_pinned(facts: Facts, attribute: Attribute, store: ast.Attribute) -> bool:
@@ -170,14 +173,14 @@ def _placements(
 ) -> list[ast.AST]:
     """The calls that put something there. Declines if not all of that may follow the replica."""
     uses = [use for read in reads for use in facts.follow(read, carry=_is_spelled_anew)]
-    calls = [use.at for use in uses if use.how is How.PLACE]
-    for call in calls:
+    placed = [use for use in uses if use.how is How.PLACE]
+    for call, way in ((use.at, use.calls) for use in placed):
         # A replica's own layer is where it would be moved to.
         is_own = on_replicas and facts.is_replica(syntax.receiver_of(call) or call)
         reason = f"{where(call)} moves a module while the model runs"
         require(is_own or not facts.moves_a_module(call), reason)
-        originals.check_may_follow(facts, call)
-    return calls
+        originals.check_may_follow(facts, call, way)
+    return [use.at for use in placed]
 
 
 def _follow(facts: Facts, fixed: Fixed) -> Fix:
@@ -225,13 +228,25 @@ def _check_is_a_device(facts: Facts, node: ast.expr) -> None:
     require(is_sure, f"`{brief(node)}` may be a dtype")
 
 
-def _own_device(facts: Facts, fixed: Fixed) -> Fix:
+def _own_device(
+    facts: Facts, fixed: Fixed, convert: str = "_follow", helper: str = "_per_replica"
+) -> Fix:
     assert fixed.attribute
     _placements(facts, facts.replica_reads(fixed.attribute))
     labels = {label for store in facts.own_stores(fixed.attribute) for label in facts.labels(store)}
     require(labels != {HOST}, "it names the host, so the model would still fail on a single GPU")
-    edits = per_replica.decorate(facts, fixed.attribute, "_follow")
+    edits = per_replica.decorate(facts, fixed.attribute, convert, helper)
     return Fix(f"let each replica read its own device as `{fixed.attribute.name}`", tuple(edits))
+
+
+def _bare_cuda(facts: Facts, fixed: Fixed) -> Fix:
+    """A bare "cuda" does for a device that is only used as one."""
+    assert fixed.attribute
+    for use in _replica_uses(facts, fixed):
+        is_joined = use.how is How.WRAP and len(getattr(use.at, "args", ())) != 1
+        is_handed_on = use.how is How.ESCAPE and syntax.keyword_name(use.node) != "device"
+        require(not (is_joined or is_handed_on), f"{where(use.node)} may need the GPU's number")
+    return _own_device(facts, fixed, "", "_own_gpu")
 
 
 def _replica_uses(facts: Facts, fixed: Fixed) -> Iterator[Use]:
@@ -269,6 +284,12 @@ def _all_uses(facts: Facts, fixed: Fixed) -> Iterator[Use]:
 
 FOLLOW = Form("a tensor's device", _follow)
 ON_REPLICAS = Form('a bare "cuda"', _choose_on_replicas, _all_uses, keeps={How.PLACE})
+BARE_CUDA = Form(
+    'a bare "cuda"',
+    _bare_cuda,
+    _replica_uses,
+    keeps={How.PLACE, How.WRAP, How.TRUTH, How.ESCAPE, How.DISCARD, (How.ATTRIBUTE, "type")},
+)
 PER_REPLICA = Form(
     "a replica's own device",
     _own_device,

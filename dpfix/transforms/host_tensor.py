@@ -42,10 +42,11 @@ from typing import NamedTuple
 from dpfix.analysis.model import guesses, library
 from dpfix.analysis.model.facts import Facts
 from dpfix.analysis.model.library import Lands
-from dpfix.analysis.model.vocabulary import How, Place, Use, named
+from dpfix.analysis.model.reach import is_for_export
+from dpfix.analysis.model.vocabulary import Attribute, How, Kind, Place, Use, has, named
 from dpfix.analysis.model.weights import Weights
 from dpfix.analysis.project import syntax, variables
-from dpfix.analysis.project.scopes import function_of, in_init, in_same_scope, own_name
+from dpfix.analysis.project.scopes import function_of, in_init, in_same_scope, own_name, scope_of
 from dpfix.editing import operations as op
 from dpfix.findings import Fix
 from dpfix.transforms.form import Form, brief, change, needed, require, where
@@ -68,7 +69,7 @@ def check(facts: Facts) -> Iterator[Hazard]:
         if name in _MAKERS and _is_on_host(facts, call) and facts.runs(call):
             uses = facts.journey(call)
             met = next((use for use in uses if use.how is How.MEET), None)
-            if met and not _is_moved_for_gpus(facts, call, uses):
+            if met and not (_is_moved_for_gpus(facts, call, uses) or _renews_a_table(facts, uses)):
                 yield Hazard(
                     [call],
                     f"`{brief(call)}` is made on the host, and {where(met.at)} combines it with a "
@@ -93,7 +94,8 @@ def _is_on_host(facts: Facts, call: ast.Call) -> bool:
     if not function_of(call) or facts.places(call) != (Place.HOST,) or syntax.keyword(call, "out"):
         return False
     is_open = any(keyword.arg in (None, "device") for keyword in call.keywords)
-    return not (is_open or in_init(call) or facts.is_host_scalar(call))
+    is_default = syntax.field_of([*syntax.outward(call)][-1]) != "body"
+    return not (is_open or is_default or in_init(call) or is_for_export(call))
 
 
 def _is_moved_for_gpus(facts: Facts, call: ast.Call, uses: list[Use]) -> bool:
@@ -101,8 +103,19 @@ def _is_moved_for_gpus(facts: Facts, call: ast.Call, uses: list[Use]) -> bool:
     moves = [use.at for use in uses if use.how is How.MOVE]
     made = [call, *(use.node for use in uses if use.how is How.MEET)]
     tests = [n for each in made for test in syntax.conditions(each) for n in syntax.walk(test)]
-    is_tested = any(guesses.names_gpu(syntax.last_name(node)) for node in tests)
+    # An input that is an array is not split, so converting one is no case for replicas either.
+    is_tested = any(guesses.names_gpu(n) or n == "ndarray" for n in map(syntax.last_name, tests))
     return is_tested or any(map(syntax.conditions, moves)) or facts.defaults_to_gpu(call)
+
+
+def _renews_a_table(facts: Facts, uses: list[Use]) -> bool:
+    """What the constructor stores too is for `plain-tensor`."""
+    for use in (use for use in uses if use.how is How.STORE and own_name(use.at)):
+        cls = scope_of(use.at).owner
+        stores = facts.own_stores(Attribute(cls, use.name)) if cls else ()
+        if any(in_init(store) and has(facts.values(store), Kind.TENSOR) for store in stores):
+            return True
+    return False
 
 
 def _is_loose_layer(facts: Facts, made: ast.Call, run: ast.Call) -> bool:

@@ -32,6 +32,8 @@ class Net(nn.Module):
 An update in place is kept from the first replica, as batch norm's is. Return anything else from
 `forward`. dpfix does not rewrite this, since which replica's value should win is your decision.
 
+A layer that `forward` builds on its first call is lost in the same way.
+
 Moving a tensor to the input's device, a cache that is rebuilt when it does not fit, and a value
 that is written and read within one call are not reported.
 """
@@ -135,6 +137,8 @@ def _is_lost(facts: Facts, attribute: Attribute, write: ast.Attribute) -> bool:
         return has(held, Kind.CONSTANT) and not is_tensor and _carries_over(facts, attribute, write)
     if has(held, Kind.MODULE) and any(map(syntax.call_of, facts.reads(attribute, Search.NEAR))):
         return False  # A layer that is moved or wrapped.
+    if _starts_a_sequence(facts, write):
+        return True
     previous = _previous(attribute, write)
     if any(_is_transformed(facts, read, value) for read in previous):
         return _carries_over(facts, attribute, write)
@@ -145,6 +149,22 @@ def _is_lost(facts: Facts, attribute: Attribute, write: ast.Attribute) -> bool:
     if only(facts.values(value), Kind.CONSTANT, Kind.MODULE) or not facts.is_on_replica(value):
         return False
     return _is_read_by_next_call(facts, attribute, write) or _is_read_by_caller(facts, attribute)
+
+
+def _starts_a_sequence(facts: Facts, write: ast.Attribute) -> bool:
+    """`if is_first: self.state = ...` in `forward` or a method for it, which later calls fill."""
+    function = function_of(write)
+    calls = facts.calls(function, Search.NEAR) if function and not facts.is_entry(function) else ()
+    for site in [write, *(use.at for use, _ in calls)]:
+        flags = [b for test in syntax.conditions(site, "body") for b in variables.definitions(test)]
+        if facts.is_entry(entry := scope_of(site)) and any(isinstance(b, ast.arg) for b in flags):
+            reads = [n for n in entry.index.attributes[write.attr] if syntax.is_before(site, n)]
+            later = [
+                n for n in reads if not syntax.branches(site).items() <= syntax.branches(n).items()
+            ]
+            if any(facts.use_at(node).name == "setitem" for node in later):
+                return True
+    return False
 
 
 def _marks_a_one_time_change(facts: Facts, write: ast.Attribute, value: ast.expr) -> bool:

@@ -37,7 +37,8 @@ empty on a replica in older PyTorch.
 
 It declines when the layers look hidden on purpose (a lone `[model]`, frozen layers, a comment that
 says so), when they are shared with other layers or trained by hand, when code that visits the
-model's parts would change or count them, and when dpfix cannot follow every use.
+model's parts would change or count them, and when dpfix cannot follow every use. Layers in an
+object that is no Module, or in a list stored by `setattr`, are only reported.
 """
 
 import ast

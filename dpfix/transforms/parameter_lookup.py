@@ -28,8 +28,11 @@ class Net(nn.Module):
 ```
 
 dpfix writes an input's device where only the device is needed, and that input is sure to be beside
-the weights. It never takes a dtype from an input. Otherwise it copies a helper into the file, and
+the weights. It never takes a dtype from an input. Otherwise it adds a helper, and
 writes `_replica_parameters(self)`, which on one device is `self.parameters()`.
+
+`get_parameter("fc.weight")` becomes `self.fc.weight`. A weight taken from `state_dict()`, and an
+attribute that was set on a parameter, are reported too.
 
 It declines code that tests `requires_grad` or `isinstance(p, nn.Parameter)`, or that changes the
 parameters: a replica's copies are plain tensors, and are thrown away. A lookup with a fallback
@@ -43,9 +46,19 @@ from typing import NamedTuple
 
 from dpfix.analysis.model.anchors import WEIGHTS
 from dpfix.analysis.model.facts import Facts
-from dpfix.analysis.model.vocabulary import How, Inside, Path, Search, Use, classes_of, named
+from dpfix.analysis.model.vocabulary import (
+    How,
+    Inside,
+    Kind,
+    Path,
+    Search,
+    Use,
+    classes_of,
+    has,
+    named,
+)
 from dpfix.analysis.project import syntax
-from dpfix.analysis.project.scopes import Function, function_of, self_class
+from dpfix.analysis.project.scopes import Function, function_of, own_name, scope_of, self_class
 from dpfix.editing import operations as op
 from dpfix.editing.support import Support
 from dpfix.findings import Fix
@@ -53,8 +66,10 @@ from dpfix.transforms.form import Form, brief, change, require, where
 from dpfix.transforms.rule import Hazard, Rule
 from dpfix.transforms.shared import originals
 from dpfix.transforms.shared.following import check_can_follow, tensor_on
+from dpfix.transforms.shared.stored_tensors import is_moved_by_its_fix
 
 _BY_NAME = ("get_parameter", "state_dict")
+_OF_TENSORS = ("data", "grad", "requires_grad")
 _GATHERERS = ("iter", "list", "tuple")
 _LOOKUPS = ("parameters", "named_parameters")
 
@@ -83,6 +98,7 @@ def check(facts: Facts) -> Iterator[Hazard]:
                 [INPUT_DEVICE, HELPER],
                 lookup,
             )
+    yield from _marks_on_weights(facts)
     for call in (call for name in _BY_NAME for call in facts.module.calls_named(name)):
         module = syntax.receiver_of(call)
         if module and _needs_weights(facts, call) and facts.runs(call) and facts.is_replica(module):
@@ -95,6 +111,25 @@ def check(facts: Facts) -> Iterator[Hazard]:
                 [BY_NAME],
                 call,
             )
+
+
+def _marks_on_weights(facts: Facts) -> Iterator[Hazard]:
+    """`self.weight.fast = ...`: a replica's weight is a new tensor, without such attributes."""
+    for attribute in (
+        n for s in facts.module.walk() for ns in s.index.attributes.values() for n in ns
+    ):
+        name, weight = attribute.attr, attribute.value
+        if syntax.is_store(attribute) and own_name(weight) and name not in _OF_TENSORS:
+            if has(facts.values(weight), Kind.PARAMETER) and not facts.runs(attribute, Search.NEAR):
+                reads = (scope_of(weight).owner or facts.module).attributes(name)
+                if any(syntax.same(n, attribute) and facts.runs(n) for n in reads):
+                    own = f"self.{own_name(weight)}_{name}"
+                    yield Hazard(
+                        [attribute],
+                        f"a replica's `{brief(weight)}` is a new tensor, which has no `{name}`",
+                        f"keep it in `{own}`, and move it to the input's device where it is used",
+                        "the code that sets it would have to change too",
+                    )
 
 
 def _needs_weights(facts: Facts, call: ast.Call) -> bool:
@@ -223,7 +258,9 @@ def _uses(facts: Facts, lookup: Lookup) -> Iterator[Use]:
         # One parameter that serves as an example raised an error before, so can get no worse.
         if not (lookup.first and use.how in (How.ESCAPE, How.RETURN, How.METHOD, How.STORE)):
             yield use
-    yield from (use for use in facts.journey(lookup.call, lookup.path) if use.how is How.MIX)
+    for use in facts.journey(lookup.call, lookup.path):
+        others = facts.companions(use) if use.how is How.MIX else []
+        yield from [] if all(is_moved_by_its_fix(facts, each) for each in others) else [use]
 
 
 INPUT_DEVICE = Form("an input's device", _use_input_device)

@@ -1,6 +1,7 @@
-"""A tensor attribute that is neither parameter nor buffer, and that `forward` combines with inputs.
+"""A stored tensor that is neither parameter nor buffer, and that `forward` combines with inputs.
 
-Neither `.to()` nor replication moves it, so on all but one device the two do not meet.
+Neither `.to()` nor replication moves it, so on all but one device the two do not meet. It may be
+an attribute, a global, a class attribute or part of a helper object, and come from anywhere.
 
 Before:
 
@@ -44,7 +45,6 @@ from typing import Any, NamedTuple
 
 from dpfix.analysis.model.anchors import WEIGHTS
 from dpfix.analysis.model.facts import Facts
-from dpfix.analysis.model.slots import Slot
 from dpfix.analysis.model.vocabulary import (
     CONTAINERS,
     Attribute,
@@ -57,14 +57,14 @@ from dpfix.analysis.model.vocabulary import (
     only,
 )
 from dpfix.analysis.project import syntax, variables
-from dpfix.analysis.project.scopes import in_init, in_same_scope, own_name, scope_of
+from dpfix.analysis.project.scopes import function_of, in_init, in_same_scope, own_name, scope_of
 from dpfix.editing import operations as op
 from dpfix.findings import Edit, Fix
 from dpfix.transforms.form import Form, account, change, needed, require, where
 from dpfix.transforms.rule import Hazard, Rule
 from dpfix.transforms.shared import moving, per_replica
 from dpfix.transforms.shared.conversions import is_converted_parameter
-from dpfix.transforms.shared.stored_tensors import is_handed_over, paths_to_tensors
+from dpfix.transforms.shared.stored_tensors import is_handed_over, journey_of, paths_to_tensors
 
 _COPY = "a replica's own copy"
 
@@ -85,7 +85,7 @@ def check(facts: Facts) -> Iterator[Hazard]:
             forms = [MOVE] if is_on_host else [MOVE, MOVE_FIRST, PER_REPLICA]
             yield _hazard(facts, attribute.name, plain.stores, met, forms, plain)
     for slot in facts.slots(facts.module, Kind.TENSOR):
-        journey = _journey(facts, slot)
+        journey = journey_of(facts, slot)
         if met := _first_meeting(facts, journey.uses):
             yield _hazard(facts, slot.name, slot.stores, met, [moving.MOVE], journey)
 
@@ -116,31 +116,9 @@ def _hazard(
     return Hazard(stores, message, moving.advice(facts, met), forms, subject)
 
 
-def _journey(facts: Facts, slot: Slot) -> moving.Journey:
-    """Of a tensor that is kept elsewhere than in a module's own attribute."""
-    values = [value for store in slot.stores for value in facts.values(store)]
-    leaves = [(v, path) for leaf, path in facts.leaves(values) for v in facts.given(leaf)]
-    tensors = [(v, path) for v, path in leaves if v.kind is Kind.TENSOR]
-    tensors = [(v, path) for v, path in tensors if not facts.is_host_scalar(v.node)]
-    if any(
-        facts.runs(node, Search.NEAR) and facts.is_on_replica(node)
-        for node in (v.node for v, _ in tensors)
-    ):
-        tensors = []  # What replicas put there is shared state.
-    places = {place for value, _ in tensors for place in facts.places(value.node)}
-    is_on_host = places == {Place.HOST} and not facts.may_default_to_gpu
-    uses = [
-        use
-        for read in slot.reads
-        for path in dict.fromkeys(path for _, path in tensors)
-        for use in facts.journey(read, path, is_fixed=not is_on_host)
-    ]
-    return moving.Journey(slot.name, list(dict.fromkeys(uses)), is_on_host)
-
-
 def _plain(facts: Facts, attribute: Attribute) -> Plain | None:
     paths = {s: paths_to_tensors(facts, attribute, s) for s in facts.final_stores(attribute)}
-    stores = [s for s in paths if paths[s] and not _is_from_itself(s)]
+    stores = [s for s in paths if paths[s] and not (_is_from_itself(s) or _is_in_setter(s))]
     stores = [store for store in stores if facts.is_stale_cache(store) or not facts.runs(store)]
     if not stores or facts.is_managed(attribute) or _is_registered(facts, attribute):
         return None
@@ -159,6 +137,12 @@ def _plain(facts: Facts, attribute: Attribute) -> Plain | None:
         for use in facts.journey(read, path, is_fixed=is_fixed)
     ]
     return Plain(attribute, stores, list(dict.fromkeys(uses)))
+
+
+def _is_in_setter(store: ast.AST) -> bool:
+    """A setter replaces whatever the attribute is, which may be a parameter."""
+    function = function_of(store)
+    return function is not None and function.is_marked("setter")
 
 
 def _is_from_itself(store: ast.AST) -> bool:
@@ -210,9 +194,7 @@ def _is_on_host(facts: Facts, plain: Plain) -> bool:
     """Whether the tensor is made on the host, and no code may put it anywhere else."""
     if _places(facts, plain) != {Place.HOST} or facts.may_default_to_gpu:
         return False
-    uses = map(facts.use_at, facts.reads(plain.attribute))
-    if any((use.how, use.name) == (How.MUTATE, "data") for use in uses):
-        return False  # `t.data = t.data.cuda()`
+
     listings = [
         a for a in facts.certain.accesses(plain.attribute, Search.PROJECT) if a.how is How.ESCAPE
     ]
@@ -222,7 +204,10 @@ def _is_on_host(facts: Facts, plain: Plain) -> bool:
 
 
 def _move_where_used(facts: Facts, plain: Plain) -> Fix:
-    journey = moving.Journey(plain.attribute.name, plain.uses, _is_on_host(facts, plain))
+    uses = map(facts.use_at, facts.reads(plain.attribute))
+    is_moved = any((use.how, use.name) == (How.MUTATE, "data") for use in uses)  # By `t.data = ...`
+    is_on_host = _is_on_host(facts, plain) and not is_moved
+    journey = moving.Journey(plain.attribute.name, plain.uses, is_on_host)
     return moving.MOVE.plan(facts, journey)
 
 

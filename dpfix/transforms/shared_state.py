@@ -18,7 +18,7 @@ class Net(nn.Module):
         return x + self.ramps[size]
 ```
 
-After, by hand:
+After:
 
 ```python
 class Net(nn.Module):
@@ -27,15 +27,19 @@ class Net(nn.Module):
         self.ramps = {}
 
     def forward(self, x):
-        key = x.size(1), x.device
-        if key not in self.ramps:
-            self.ramps[key] = torch.arange(x.size(1), device=x.device)
-        return x + self.ramps[key]
+        size = x.size(1)
+        if (size, x.device) not in self.ramps:
+            self.ramps[size, x.device] = torch.arange(size, device=x.device)
+        return x + self.ramps[size, x.device]
 ```
 
-For a hook, return the activation from the layer instead, or store it under the output's device.
+The cache may be an attribute, a global, or part of a helper object. Where other code knows its
+keys, its entries are moved where they are used. An object that keeps a single tensor is copied for
+each replica, by `@_per_replica("cache", convert=_copy)`.
 
-It is reported only when code on a replica reads what was written, and does not move it.
+It declines a hook, a list that collects activations, and an entry that is random or depends on the
+input's values, since a replica could not make it again. It is reported only when code on a replica
+reads what was written, and does not move it.
 """
 
 import ast
@@ -58,6 +62,7 @@ from dpfix.analysis.model.vocabulary import (
     classes_of,
     functions_of,
     has,
+    only,
 )
 from dpfix.analysis.project import syntax, variables
 from dpfix.analysis.project.scopes import (
@@ -78,7 +83,7 @@ _REASON = "where the value should live instead is a design decision"
 _HOOKS = [each.last for each in library.SIGNATURES.values() if each.rest is How.HOOK]
 
 
-_ONLY_LOOK = (How.MOVE, How.TRUTH, How.COMPARE, How.INSPECT, How.DISCARD, How.KEY)
+_ONLY_LOOK = (How.MOVE, How.TRUTH, How.COMPARE, How.INSPECT, How.DISCARD, How.KEY, How.TYPE_TEST)
 
 
 def check(facts: Facts) -> Iterator[Hazard]:
@@ -152,13 +157,13 @@ def _helper(facts: Facts, attribute: Attribute) -> Iterator[Hazard]:
 
 def _is_left_behind(facts: Facts, helper: Value, write: ast.AST) -> bool:
     function = function_of(write)
-    if not function or is_hook(facts, function) or not facts.is_on_replica(write):
+    if not function or is_hook(facts, function) or only(facts.values(write), Kind.CONSTANT):
         return False
     fields = [
         each for each in objects.fields(facts, helper) if each.name == syntax.last_name(write)
     ]
     reads = (read for field in fields for read in facts.replica_reads(field))
-    return any(_is_used_unmoved(facts, read, ()) for read in reads)
+    return any(u.how is How.MEET for read in reads for u in facts.journey(read, is_placed=True))
 
 
 def _is_nested(use: Use) -> bool:
@@ -196,8 +201,13 @@ def _is_used_unmoved(facts: Facts, read: ast.AST, path: Path = (Inside.ITEM,)) -
     uses = list(facts.follow(read, path))
     moves = [use for use in uses if use.how is How.MOVE]
     is_rebound = any(syntax.same(t, use.node) for use in moves for t in syntax.targets_of(use.at))
-    used = [use for use in uses if use.how not in _ONLY_LOOK]
+    used = [use for use in uses if use.how not in _ONLY_LOOK and not _is_moved_if(use.node)]
     return not is_rebound and any(not _is_moved_later(facts, use) for use in used)
+
+
+def _is_moved_if(node: ast.AST) -> bool:
+    """`entry.to(device) if ... else entry`."""
+    return isinstance(node, ast.IfExp) and syntax.last_name(node.body) == "to"
 
 
 def _is_moved_later(facts: Facts, use: Use) -> bool:

@@ -3,9 +3,9 @@
 import ast
 from collections.abc import Iterable, Iterator
 
-from dpfix.analysis.model import instances, spelling
+from dpfix.analysis.model import instances, library, spelling
 from dpfix.analysis.model.questions import Project, Questions
-from dpfix.analysis.model.vocabulary import Access, Attribute, How, Search
+from dpfix.analysis.model.vocabulary import Access, Attribute, How, Search, Use
 from dpfix.analysis.project import search, syntax, variables
 from dpfix.analysis.project.scopes import Class, Function, Module, Scope, scope_of, self_class
 from dpfix.analysis.solver import query
@@ -47,7 +47,11 @@ def accesses(q: Questions, attribute: Attribute, how_far: Search) -> Iterator[Ac
     for module in [cls.module] if how_far is Search.NEAR else search.nearest(q.names, name, cls):
         for access in _named_in(q.project, module, name):
             q.take_step()
-            if access.own_class not in near and _is_about(q, access, attribute):
+            if (
+                access.own_class not in near
+                and _is_about(q, access, attribute)
+                and not _is_option(q, access)
+            ):
                 yield access
     if is_thorough:
         for module in q.project.texts.having(stored) if stored != name else []:
@@ -59,6 +63,22 @@ def accesses(q: Questions, attribute: Attribute, how_far: Search) -> Iterator[Ac
 
 def _unseen(q: Questions, cls: Class, word: str) -> Iterator[Access]:
     return (Access(How.ESCAPE, node) for node in search.unseen(q.names, word, cls.module))
+
+
+def _is_option(q: Questions, access: Access) -> bool:
+    """A string such as the "w" of `open(path, "w")`, which never gets to name an attribute."""
+
+    def is_harmless(use: Use) -> bool:
+        if isinstance(use.at, ast.Call) and use.how is not How.SHOW:
+            is_key = use.name in _TAKES_A_KEY and not _reflection(use.at)
+            return is_key or q.names.dotted(use.at.func).startswith(library.READ_NO_ATTRIBUTES)
+        is_key = (
+            use.how is How.KEY and isinstance(use.at, ast.Subscript) and not _reflection(use.at)
+        )
+        return is_key or use.how in (How.COMPARE, How.SHOW, How.TRUTH, How.STORE)
+
+    is_word = isinstance(access.node, ast.Constant) and not access.receiver
+    return is_word and all(map(is_harmless, q.guess.follow(access.node)))
 
 
 def _is_about(q: Questions, access: Access, attribute: Attribute) -> bool:
@@ -79,6 +99,8 @@ def _reflected(q: Questions, attribute: Attribute) -> Iterator[Access]:
     is_quoted = any(name in map(syntax.string_of, scope.index.spelled[name]) for scope in scopes)
     for access, key in _computed_anywhere(q.project):
         own = access.own_class
+        if key and scope_of(key).name == "__getattr__" and access.is_read and not own:
+            continue  # A proxy passes on only what is read from it, under the same name.
         if not access.receiver or own in near or (own and not q.classes.are_related(own, cls)):
             continue
         if own or access.receiver in reached:

@@ -61,6 +61,9 @@ def _devices(q: Questions, node: ast.AST) -> Iterable[Device]:
         case _ if syntax.is_store(node):
             if value := syntax.value_of(node):
                 return _devices(q, value)
+            whole = syntax.value_of(outer) if isinstance(outer, ast.Tuple) else None
+            if whole and (call := q.library_call(whole)) and call.last in ("chunk", "split"):
+                return _devices(q, call.operands[0]) if call.operands else _by_kind(q, node)
             if isinstance(outer, ast.For | ast.comprehension) and _is_sure(q, outer.iter):
                 return _devices(q, outer.iter)
         case ast.Name():
@@ -255,6 +258,8 @@ def requires_tensor(q: Questions, node: ast.expr) -> bool:
     call = q.library_call(classify(q, outer if is_listed else node).at)
     if not call:
         return False
+    if call.name == "torch.einsum" and is_listed:
+        return call.operands[1:] == [outer] and syntax.string_of(call.operands[0]) is not None
     if call.last in library.TAKES_A_LIST or is_listed:
         return is_listed and call.last in library.TAKES_A_LIST and call.is_first(outer)
     given = call.operands
@@ -273,12 +278,16 @@ def _is_passed_tensors(q: Questions, function: Function, parameter: ast.arg) -> 
     is_declared = parameter.annotation and q.names.dotted(parameter.annotation) == "torch.Tensor"
     # A number often stands in for what is declared a tensor.
     is_declared = is_declared and inputs.has_dimensions(q, parameter)
-    if function.default(parameter) or not (
-        is_declared or inputs.is_only_input(q, function, parameter)
-    ):
+    passed = inputs.passed_to_entry(q, function, parameter)
+    is_seen = passed and all(_is_sure(q, given) for given in passed)
+    is_batched = is_seen and any(
+        inputs.needs_dimensions(q, use) for use in variables.uses(parameter)
+    )
+    is_taken = is_declared or is_batched or inputs.is_only_input(q, function, parameter)
+    if function.default(parameter) or not is_taken:
         return False
-    for given in inputs.passed_to_entry(q, function, parameter):
-        if reach.is_entry(q, scope_of(given)) and not _is_sure(q, given):
+    for given in passed:
+        if not is_declared and reach.is_entry(q, scope_of(given)) and not _is_sure(q, given):
             return False
         if has(q.guess.values(given), Kind.CONSTANT, *CONTAINERS):
             return False

@@ -41,8 +41,12 @@ def is_on_replica(q: Questions, node: ast.AST) -> bool:
 @query("devices")
 def places(q: Questions, node: ast.AST) -> Iterable[Place]:
     """The places of the tensors that an expression or binding evidently gives, or holds."""
+    if isinstance(node, ast.Name | ast.Attribute | ast.arg) and _is_a_number(q, node):
+        return []
     if syntax.is_store(node):
         before = variables.definitions(node) if syntax.is_augmented(node) else []
+        if syntax.is_augmented(node) and isinstance(node, ast.Attribute | ast.Subscript):
+            before = [] if own_name(node) else [node.value]
         return _together(q, filter(None, [variables.origin(node), *before]))
     match node:
         case ast.arg():
@@ -68,6 +72,18 @@ def places(q: Questions, node: ast.AST) -> Iterable[Place]:
         case ast.ListComp() | ast.GeneratorExp():
             return places(q, node.elt)
     return []
+
+
+def _is_a_number(q: Questions, target: ast.AST) -> bool:
+    """What is unpacked or passed in beside tensors, but is made as a number or used as a size."""
+    is_unpacked = syntax.is_store(target) and isinstance(syntax.parent(target), ast.Tuple)
+    if not (is_unpacked or isinstance(target, ast.arg)):
+        return False
+    values = [value for value in q.values(target) if not value.is_none]
+    uses = [] if isinstance(target, ast.Attribute) else variables.uses(target)
+    calls = filter(None, map(syntax.call_taking, uses))
+    is_size = any(syntax.last_name(call) in library.TAKE_SIZES for call in calls)
+    return (is_size or has(values, Kind.CONSTANT)) and not has(values, *TENSORS)
 
 
 def _elements(q: Questions, node: ast.Name) -> list[ast.AST]:

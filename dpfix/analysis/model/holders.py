@@ -37,7 +37,8 @@ def method_uses(
 
 def may_hold(q: Questions, node: ast.expr, cls: Class) -> bool:
     values = instances.candidates(q, node)
-    if has(values, Kind.MODULE) and any(use.how in _ATTACH for use in _ways_out(q.guess, cls)):
+    is_open = any(v.kind is Kind.MODULE and not (v.node is node and v.dotted) for v in values)
+    if is_open and any(use.how in _ATTACH for use in _ways_out(q.guess, cls)):
         return True
     return any(_holders(q, value, cls) for value in values)
 

@@ -41,7 +41,8 @@ def passed_to_entry(q: Questions, entry: Function, parameter: ast.arg) -> Iterat
     for module in search.neighbours(q.names, entry.owner):
         calls += [call for call in module.all_calls() if _may_run(q.guess, call, entry)]
     place = entry.inputs.index(parameter)
-    yield from filter(None, (syntax.argument(call, place, parameter.arg) for call in calls))
+    passed = (syntax.argument(call, place, parameter.arg) for call in calls)
+    yield from (each for each in passed if each and not isinstance(each, ast.Starred))
 
 
 def _may_run(q: Questions, call: ast.Call, entry: Function) -> bool:

@@ -103,6 +103,8 @@ def candidates(q: Questions, node: ast.AST) -> list[Value]:
     guess, and adds "unknown" wherever that may have left something out.
     """
     found: list[Value] = []
+    if layer := _tested_layer(q, node):
+        return [Value(Kind.MODULE, node, layer)]
     for value in q.guess.values(node):
         function = function_of(value.node) if value.is_argument else None
         has_known_callers = function and (not function.is_method or function.name == "__init__")
@@ -111,6 +113,27 @@ def candidates(q: Questions, node: ast.AST) -> list[Value]:
     if not found or is_replaced(q, node) or any(_is_doubtful(q.guess, value) for value in found):
         found.append(Value(Kind.UNKNOWN, node))
     return found
+
+
+def _tested_layer(q: Questions, node: ast.AST) -> str:
+    """The class of a variable under `if isinstance(m, nn.LSTM)`, if that has no children."""
+    for test in syntax.conditions(node, "body") if isinstance(node, ast.Name) else ():
+        match test:
+            case ast.Call(ast.Name("isinstance"), [ast.Name() as tested, kind]):
+                is_same = syntax.same(tested, node) and (
+                    variables.definitions(tested) == variables.definitions(node)
+                )
+                layer = q.names.dotted(kind)
+                is_leaf = layer in library.LAYERS and not library.is_container(layer)
+                if is_same and is_leaf and not _has_subclasses(q.project, layer):
+                    return layer
+    return ""
+
+
+@query("derived")
+def _has_subclasses(project: Project, layer: str) -> Iterator[ast.AST]:
+    mentions = search.calls_of(project.names, layer)
+    return (n for n in mentions if syntax.field_of(syntax.whole_expression(n)) == "bases")
 
 
 def _is_doubtful(q: Questions, value: Value) -> bool:

@@ -301,6 +301,8 @@ _add(
     rest=How.NUMBER,
 )
 _add("torch.nn.utils.rnn", "pack_padded_sequence", Kind.OBJECT, rest=How.TO_HOST)
+TAKE_SIZES = ("range", "arange", "zeros", "ones", "eye", "view")
+EXPORT_TESTS = ("is_tracing", "_is_tracing", "is_in_onnx_export")
 TAKES_A_LIST = ("cat", "stack", "hstack", "vstack")
 ONLY_ON_TENSORS = _words(
     """size dim numel unsqueeze permute contiguous expand expand_as view_as type_as matmul mm bmm
@@ -455,6 +457,15 @@ _MAKE_ARRAYS = _words(
     concatenate outer meshgrid mgrid tile repeat random diag"""
 )
 _PLAIN_PACKAGES = ("math.", "numpy.", "scipy.")
+READ_NO_ATTRIBUTES = (
+    *_PLAIN_PACKAGES,
+    "builtins.open",
+    "io.",
+    "os.",
+    "pandas.",
+    "matplotlib.",
+    "h5py.",
+)
 _TENSOR_PACKAGES = ("torch", _F, "torch.fft", "torch.linalg", "torch.special", "torch.sparse")
 _NO_TENSOR_PREFIXES = ("is_", "get_", "set_", "use_", "are_", "load", "save", "compile", "no_grad")
 

@@ -6,7 +6,17 @@ from collections.abc import Iterator
 from dpfix.analysis.model import devices, instances, library, ranks, reach
 from dpfix.analysis.model.library import Lands, Made
 from dpfix.analysis.model.questions import Questions
-from dpfix.analysis.model.vocabulary import ON_REPLICA, Attribute, How, Kind, Path, Place, Use
+from dpfix.analysis.model.vocabulary import (
+    ON_REPLICA,
+    Attribute,
+    Calls,
+    How,
+    Kind,
+    Path,
+    Place,
+    Use,
+    only,
+)
 from dpfix.analysis.project import syntax, variables
 from dpfix.analysis.project.scopes import in_same_scope, self_class
 
@@ -17,6 +27,7 @@ def journey(
     q: Questions,
     node: ast.AST,
     path: Path = (),
+    calls: Calls = (),
     *,
     is_fixed: bool = False,
     is_placed: bool = False,
@@ -30,9 +41,9 @@ def journey(
     replica's own code has put it on a device, which otherwise would count as the replica's.
     `goes_on` follows it past each meeting.
     """
-    own = set(q.follow(node, path, carry=lambda use: gives_a_view(q, use)))
+    own = set(q.follow(node, path, calls, carry=lambda use: gives_a_view(q, use)))
     found = []
-    for use in q.follow(node, path, carry=lambda use: _stays(q, use, is_placed, goes_on)):
+    for use in q.follow(node, path, calls, carry=lambda use: _stays(q, use, is_placed, goes_on)):
         if use.how is How.MUTATE and use in own:
             found.append(use)
         if not (use.calls or reach.runs(q, use.at)):
@@ -111,7 +122,11 @@ def _stays(q: Questions, use: Use, is_placed: bool, goes_on: bool) -> bool:
     call = q.library_call(use.at)
     if is_test or (call and call.gives is Kind.CONSTANT):
         return False
-    return is_placed or not ranks.is_host_scalar(q, use.at)
+    if is_placed:
+        return True
+    # A scalar on the host goes where its partner is.
+    others = [each for each in partners(q, use) if not only(q.values(each), Kind.CONSTANT)]
+    return not ranks.is_host_scalar(q, use.node if others else use.at)
 
 
 def attributes_behind(q: Questions, node: ast.expr) -> Iterator[Attribute | None]:

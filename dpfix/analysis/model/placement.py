@@ -125,7 +125,9 @@ def layer_devices(q: Questions, scope: Scope) -> set[str]:
     for call in scope.all_calls():
         device, name = device_argument(q, call), syntax.last_name(call)
         if device or name in ("cpu", "cuda"):
-            if any(value.kind is Kind.MODULE and not value.is_self for value in q.values(call)):
+            # A new instance of the class itself is a whole model, and none of its layers.
+            parts = (v for v in q.values(call) if v.ref is not scope or v.whole or in_init(call))
+            if any(value.kind is Kind.MODULE and not value.is_self for value in parts):
                 found.add(_label(q, device) if device else name)
     return found
 

@@ -24,7 +24,12 @@ def _is_placed(q: Questions, node: ast.AST) -> bool:
         return [source for value in q.values(each) for source in variables.sources(value.node)]
 
     made = made_from(node)
-    made += [source for each in made if own_name(each) for source in made_from(each)]
+    seen = set(made)
+    for each in made:  # It grows, by what the attributes in it are made from.
+        made += (
+            [source for source in made_from(each) if source not in seen] if own_name(each) else []
+        )
+        seen.update(made)
     calls = filter(None, map(q.library_call, made))
     is_moved = any(call.is_move and call.lands is not Lands.HOST for call in calls)
     return is_moved or any(syntax.keyword(each, "device") for each in made)
@@ -85,6 +90,9 @@ def _of_call(q: Questions, call: library.Call) -> int | None:
 def _of_data(q: Questions, data: ast.expr) -> int:
     """The dimensions of `torch.tensor(data)`. It is a number unless something shows otherwise."""
     found = [0]
+    for test in syntax.conditions(data, "body"):
+        if ast.unparse(test) in (f"isinstance({ast.unparse(data)}, {t})" for t in ("int", "float")):
+            return 0
     for value in q.origins(data):
         calls = [node for node in variables.sources(value.node) if isinstance(node, ast.Call)]
         if value.kind in CONTAINERS:

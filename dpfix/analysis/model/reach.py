@@ -82,6 +82,8 @@ def _callers(
         return
     for mention in callers.mentions(q, function, how_far):
         call = syntax.call_of(mention)
+        if is_for_export(mention):
+            continue
         if syntax.field_of(call or mention) == "decorator_list":
             yield scope_for(syntax.parent(call or mention))
         elif call or function.is_property:
@@ -95,6 +97,17 @@ def _callers(
                     yield None
                 elif use.how in (How.CALL, How.ESCAPE, How.RETURN):
                     yield scope_of(use.at)
+
+
+def is_for_export(node: ast.AST) -> bool:
+    """Whether code runs only while a model is traced, which is not done on replicas."""
+    tests = syntax.conditions(node, "body")
+    for statement in scope_of(node).index.returns:  # `if not is_tracing(): return`
+        if syntax.is_before(statement, node) and len(syntax.branches(statement)) == 1:
+            outer = syntax.conditions(statement, "body")
+            is_past = not syntax.is_inside(node, syntax.parent(statement))
+            tests += [test.operand for test in outer if isinstance(test, ast.UnaryOp) and is_past]
+    return any(syntax.last_name(test) in library.EXPORT_TESTS for test in tests)
 
 
 def is_hook(q: Questions, function: Function) -> bool:

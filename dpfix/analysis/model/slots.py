@@ -46,13 +46,14 @@ def slots(q: Questions, module: Module, *kinds: Kind) -> Iterator[Slot]:
 
 def _globals(module: Module) -> Iterator[tuple[str, list[ast.AST], list[ast.AST]]]:
     """Those that a function computes with, indexes, searches or passes on."""
-    for name, bindings in module.index.bindings.items():
+    for name, found in module.index.bindings.items():
+        bindings = [each for each in found if isinstance(each, ast.Name | ast.alias)]
         uses = dict.fromkeys(u for each in bindings for u in variables.uses(each))
         reads: list[ast.AST] = [use for use in uses if _is_data(use)]
         own: list[ast.AST] = [each for each in bindings if isinstance(each, ast.Name)]
         if own and reads:
             yield name, own, reads
-        elif isinstance(bindings[0], ast.alias):
+        elif reads:
             members: dict[str, list[ast.AST]] = {name: reads}
             for member in filter(None, map(syntax.attribute_on, reads)):  # `settings.MEAN`
                 members.setdefault(member.attr, []).extend([member] if _is_data(member) else [])

@@ -6,7 +6,7 @@ from enum import IntEnum, auto
 
 from dpfix.analysis.model import accesses, callees, contents, library, members
 from dpfix.analysis.model.questions import Questions
-from dpfix.analysis.model.vocabulary import CONTAINERS, Attribute, Inside, Kind, Value, has
+from dpfix.analysis.model.vocabulary import CONTAINERS, Attribute, Inside, Kind, Value
 from dpfix.analysis.project import syntax, variables
 from dpfix.analysis.project.scopes import Class
 from dpfix.analysis.solver import query
@@ -35,9 +35,11 @@ def _weights(q: Questions, value: Value) -> Iterator[Weights]:
         yield Weights.SAVED
     elif value.kind is Kind.TENSOR:  # A conversion that changes nothing gives the parameter itself.
         source = syntax.receiver_of(value.node) if isinstance(value.node, ast.Call) else None
-        yield (
-            Weights.UNKNOWN if source and has(q.values(source), Kind.PARAMETER) else Weights.UNSAVED
-        )
+        made = [v.node for v in q.values(source) if v.kind is Kind.PARAMETER] if source else []
+        flags = (syntax.argument(node, 1, "requires_grad") for node in made)
+        # One that trains is saved at the latest once `moved-parameter` has mended it.
+        trains = all(q.truths(flag, True) == {True} for flag in flags)
+        yield (Weights.SAVED if trains else Weights.UNKNOWN) if made else Weights.UNSAVED
     elif value.kind in CONTAINERS:
         known = [leaf for leaf, _ in contents.leaves(q, [value]) if leaf.kind is not Kind.UNKNOWN]
         # What a plain container holds is saved only once that is mended too.

@@ -48,6 +48,28 @@ class _OnReplicas:
         return getattr(super(self.cls, module), self.name)
 
 
+def _own_gpu(*names: str) -> Any:
+    """Let these attributes name each DataParallel replica's own GPU."""
+
+    def decorate(cls: Any) -> Any:
+        earlier = vars(cls).get("_replicate_for_data_parallel")
+
+        def replicate(self: Any) -> Any:
+            inherited = super(cls, self)._replicate_for_data_parallel
+            replica = earlier(self) if earlier else inherited()
+            for name in vars(self).keys() & names:
+                old = vars(self)[name]
+                if str(old).startswith("cuda") or str(old).isdigit():
+                    kind: Any = str if isinstance(old, str) else torch.device
+                    vars(replica)[name] = kind("cuda")  # The current device.
+            return replica
+
+        cls._replicate_for_data_parallel = replicate
+        return cls
+
+    return decorate
+
+
 def _rebind_on_replicas(module: Any, *names: str) -> None:
     """Bind these methods of one module anew to each DataParallel replica."""
     if isinstance(module, torch.nn.Module):

@@ -11,7 +11,7 @@ from dpfix.analysis.model import library
 from dpfix.analysis.model.anchors import WEIGHTS, is_variable
 from dpfix.analysis.model.facts import Facts
 from dpfix.analysis.model.inputs import needs_dimensions
-from dpfix.analysis.model.library import Lands
+from dpfix.analysis.model.library import Lands, Made, Rank
 from dpfix.analysis.model.vocabulary import (
     CONTAINERS,
     Attribute,
@@ -87,7 +87,7 @@ def _move(facts: Facts, journey: Journey, use: Use) -> Iterator[Edit]:
             parts = (f"{ast.unparse(node)}[{i}].to({partner.code}.device)" for i in range(2))
             yield change(facts, node, op.Replace(f"({', '.join(parts)})"))
             continue
-        if not (sure.is_tensor(node) or sure.requires_tensor(node) or _was_moved(sure, node)):
+        if not (sure.requires_tensor(node) or sure.is_tensor(node) or _was_moved(sure, node)):
             require(_is_plain(sure, node), f"`{brief(node)}` may be no tensor")
             doubtful.insert(0, ast.unparse(node))
         support, tests = Support(facts, node), []
@@ -216,6 +216,8 @@ def _partner(facts: Facts, journey: Journey, use: Use, node: ast.expr) -> Partne
     if isinstance(use.at, ast.Subscript) and use.at.value is node and not journey.is_on_host:
         # An index may be on the host on purpose, while what it picks from is not.
         partners = [each for each in partners if sure.device_of(each) == WEIGHTS]
+    if name := next(filter(None, (_exact_partner(facts, use, each) for each in partners)), None):
+        return Partner(name, is_tensor=True, may_be_scalar=False)
     found = [
         Partner(code, is_tensor=True, may_be_scalar=not sure.shows_its_device(each))
         for each in partners
@@ -233,6 +235,24 @@ def _partner(facts: Facts, journey: Journey, use: Use, node: ast.expr) -> Partne
             found.append(Partner(ast.unparse(each), is_tensor=True, may_be_scalar=False))
     require(found, f"{where(node)} names no tensor that is sure to be on the right device")
     return min(found, key=lambda partner: (partner.may_be_scalar, not partner.is_tensor))
+
+
+def _exact_partner(facts: Facts, use: Use, partner: ast.expr) -> str | None:
+    """The `x` of `torch.mm(t, x.t())`, which the operation shows to be a tensor beside `t`."""
+    call = facts.library_call(use.at)
+    is_exact = call and (call.index or (call.tensors > 1 and call.rank is Rank.OTHER))
+    if not (is_exact and facts.requires_tensor(partner) and _is_torchs_own(facts, use.at)):
+        return None
+    while (
+        (view := _computation(facts, partner)) and view.made is Made.VIEW and view.owner == "Tensor"
+    ):
+        partner = view.operands[0]
+    return partner.id if isinstance(partner, ast.Name) else None
+
+
+def _is_torchs_own(facts: Facts, call: ast.AST) -> bool:
+    is_function = isinstance(call, ast.Call) and facts.names.dotted(call.func).startswith("torch.")
+    return is_function or syntax.last_name(call) in library.ONLY_ON_TENSORS
 
 
 def _terms(facts: Facts, node: ast.expr) -> list[ast.expr]:

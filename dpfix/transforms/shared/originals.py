@@ -12,6 +12,7 @@ from dpfix.analysis.model.members import attribute_values
 from dpfix.analysis.model.results import wrapped_by
 from dpfix.analysis.model.vocabulary import (
     TENSORS,
+    Calls,
     How,
     Kind,
     Place,
@@ -21,9 +22,10 @@ from dpfix.analysis.model.vocabulary import (
     functions_of,
     has,
 )
-from dpfix.analysis.project import syntax
-from dpfix.analysis.project.scopes import Function, file_of
+from dpfix.analysis.project import syntax, variables
+from dpfix.analysis.project.scopes import Function, file_of, in_same_scope, own_name
 from dpfix.transforms.form import brief, require, where
+from dpfix.transforms.shared.stored_tensors import is_moved_by_its_fix
 
 _MOST_FUNCTIONS = 100
 _LACKING = ("grad", "state_dict", "get_parameter")
@@ -109,7 +111,7 @@ def reached(facts: Facts, functions: Iterable[Function]) -> list[Function]:
 
 def stays_behind(facts: Facts, use: Use) -> bool:
     """Whether a tensor meets others that no replica copies: a global's, or a plain object's."""
-    for node in facts.companions(use):
+    for node in (each for each in facts.companions(use) if _is_kept(facts, each)):
         # `plain-tensor` moves only what the class itself stores.
         for attribute in (
             facts.attributes_behind(node) if facts.places(node) == (Place.FIXED,) else ()
@@ -129,9 +131,19 @@ def stays_behind(facts: Facts, use: Use) -> bool:
     return False
 
 
-def check_may_follow(facts: Facts, placement: ast.AST) -> None:
+def _is_kept(facts: Facts, node: ast.expr) -> bool:
+    """What a function computes from its arguments alone is wherever those are."""
+    for each in variables.sources(node):
+        is_outside = any(not in_same_scope(b, each) for b in variables.definitions(each))
+        is_data = is_outside and not syntax.call_of(each) and has(facts.values(each), *TENSORS)
+        if (own_name(each) or is_data) and not is_moved_by_its_fix(facts, each):
+            return True
+    return False
+
+
+def check_may_follow(facts: Facts, placement: ast.AST, calls: Calls = ()) -> None:
     """What a call puts on a device will be on the replica's, which all that it meets must be."""
-    for use in facts.journey(placement, is_placed=True):
+    for use in facts.journey(placement, (), calls, is_placed=True):
         require(not stays_behind(facts, use), f"{where(use.node)} needs it on that device")
 
 

@@ -30,7 +30,9 @@ READS_A_COPY = frozenset(How) - {How.MUTATE, How.INITIALISE, How.SET_MODE}
 """The uses that do not care whether they get the original or a copy that is thrown away."""
 
 
-def decorate(facts: Facts, attribute: Attribute, convert: str = "") -> list[Edit]:
+def decorate(
+    facts: Facts, attribute: Attribute, convert: str = "", helper: str = "_per_replica"
+) -> list[Edit]:
     """`convert` names the helper that gives a replica its version of anything but a layer."""
     cls, found = attribute.cls, list[Edit]()
     check_is_replicated(facts, cls)
@@ -42,7 +44,7 @@ def decorate(facts: Facts, attribute: Attribute, convert: str = "") -> list[Edit
         reason = f"`{each.name}` puts the mixin `{cls.name}` after another base"
         require(each.module is facts.module, reason)
         support = Support(facts, each.node)
-        function = support.helper("_per_replica")
+        function = support.helper(helper)
         keyword = convert and f"convert={support.helper(convert)}"
         found += [
             *support.edits,

@@ -1,8 +1,10 @@
 """Which stored values are plain tensors, by how they are made or by how they are used."""
 
 import ast
+from contextlib import suppress
 
 from dpfix.analysis.model.facts import Facts
+from dpfix.analysis.model.slots import Slot
 from dpfix.analysis.model.vocabulary import (
     Attribute,
     How,
@@ -15,7 +17,10 @@ from dpfix.analysis.model.vocabulary import (
     has,
     only,
 )
-from dpfix.analysis.project.scopes import own_name
+from dpfix.analysis.project import syntax
+from dpfix.analysis.project.scopes import file_of, own_name
+from dpfix.transforms.form import Decline
+from dpfix.transforms.shared import moving
 
 
 def paths_to_tensors(facts: Facts, attribute: Attribute, store: ast.AST) -> list[Path]:
@@ -38,7 +43,7 @@ def _given_tensors(
 ) -> list[Path]:
     """Something from outside is a tensor if its callers or its uses show that."""
     reads = list(facts.reads(attribute, Search.NEAR))
-    uses = [use for read in reads for use in facts.follow(read, path)]
+    uses = [use for read in reads for use in facts.follow(read, path, carry=_is_index)]
     if any(use.how is How.CALL for use in uses) or not any(_computes(facts, use) for use in uses):
         return []
     is_open = isinstance(leaf.node, ast.arg | ast.Call) and (leaf.is_argument or not leaf.whole)
@@ -54,6 +59,10 @@ def _given_tensors(
     is_declared = leaf.kind is Kind.TENSOR and only(facts.values(leaf.node), Kind.TENSOR)
     is_shown = is_declared or any(u.how is How.OPERAND and _is_matrix(facts, u) for u in uses)
     return [()] if is_open and is_shown else []
+
+
+def _is_index(use: Use) -> bool:
+    return use.how is How.INDEX
 
 
 def _computes(facts: Facts, use: Use) -> bool:
@@ -80,9 +89,41 @@ def _is_matrix(facts: Facts, use: Use) -> bool:
 
 
 def is_handed_over(facts: Facts, use: Use) -> bool:
-    """Whether a child out of sight, or a backward pass, gets a value beside the replica's own."""
-    if use.how is not How.ESCAPE or not isinstance(use.at, ast.Call):
-        return False
-    is_child = any(value.is_member for value in facts.called(use.at))
-    is_known = is_child or use.name in ("apply", "save_for_backward")
-    return is_known and any(map(facts.is_on_replica, facts.partners(use)))
+    """Whether a value leaves sight in a child or a Function that also gets the replica's own."""
+    for call in (*use.calls, use.at) if use.how is How.ESCAPE else ():
+        is_child = any(
+            value.is_member and value.kind is not Kind.METHOD for value in facts.called(call)
+        )
+        if isinstance(call, ast.Call) and (is_child or use.name in ("apply", "save_for_backward")):
+            given = [each for each in syntax.arguments(call) if each is not use.node]
+            if any(map(facts.is_on_replica, given)):
+                return True
+    return False
+
+
+def journey_of(facts: Facts, slot: Slot) -> moving.Journey:
+    """Of a tensor that is kept elsewhere than in a module's own attribute."""
+    values = [value for store in slot.stores for value in facts.values(store)]
+    leaves = [(v, path) for leaf, path in facts.leaves(values) for v in facts.given(leaf)]
+    tensors = [(v.node, path) for v, path in leaves if v.kind is Kind.TENSOR]
+    tensors = [(node, path) for node, path in tensors if not facts.is_host_scalar(node)]
+    if any(facts.runs(node, Search.NEAR) and facts.is_on_replica(node) for node, _ in tensors):
+        tensors = []  # What replicas put there is shared state.
+    places = {place for node, _ in tensors for place in facts.places(node)}
+    is_on_host = places == {Place.HOST} and not facts.may_default_to_gpu
+    uses = [
+        use
+        for read in slot.reads
+        for path in dict.fromkeys(path for _, path in tensors)
+        for use in facts.journey(read, path, is_fixed=not is_on_host)
+    ]
+    return moving.Journey(slot.name, list(dict.fromkeys(uses)), is_on_host)
+
+
+def is_moved_by_its_fix(facts: Facts, read: ast.AST) -> bool:
+    """Whether `plain-tensor` takes a global or a class attribute to the replica."""
+    slots = facts.slots(facts.module, Kind.TENSOR) if file_of(read) is facts.module.file else ()
+    for slot in (each for each in slots if read in each.reads):
+        with suppress(Decline):
+            return bool(moving.MOVE.plan(facts, journey_of(facts, slot)).edits)
+    return False

@@ -10,9 +10,7 @@ class Scorer:
 
     def __call__(self, x):
         return x @ (
-            self.table.to(x.device)
-            if isinstance(x, torch.Tensor)
-            else self.table
+            self.table.to(x.device) if isinstance(x, torch.Tensor) else self.table
         )
 
 

@@ -1,5 +1,4 @@
 """The annotation follows the value."""
-from typing import List
 
 import torch
 import torch.nn as tnn

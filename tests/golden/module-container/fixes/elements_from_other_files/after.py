@@ -3,6 +3,8 @@ from parts import Base, make_block
 
 
 from torch import nn
+
+
 class Net(Base):
     def __init__(self):
         super().__init__()

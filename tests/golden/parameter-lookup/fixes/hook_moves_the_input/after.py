@@ -24,9 +24,7 @@ class Net(nn.Module):
         self.fc.register_forward_pre_hook(to_own_device)
 
     def forward(self, x):
-        position = torch.arange(
-            4, device=next(_replica_parameters(self)).device
-        )
+        position = torch.arange(4, device=next(_replica_parameters(self)).device)
         return self.fc(x) + position
 
 

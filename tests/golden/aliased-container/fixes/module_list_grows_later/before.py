@@ -1,0 +1,25 @@
+"""The ModuleList gets a layer that the plain list lacks."""
+
+import torch
+from torch import nn
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.norms = [nn.LayerNorm(4), nn.PReLU()]
+        self.net = nn.ModuleList(self.norms)
+        self.net.append(nn.Tanh())
+
+    def forward(self, x):
+        for norm in self.norms:
+            x = norm(x)
+        return x
+
+
+def build():
+    return Net()
+
+
+def inputs():
+    return (torch.randn(4, 4),)

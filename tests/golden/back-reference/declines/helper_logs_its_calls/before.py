@@ -1,0 +1,31 @@
+"""The helper appends to a list of its own."""
+
+import torch
+from torch import nn
+
+
+class Runner:
+    def __init__(self, layer):
+        self.layers = [layer]
+
+    def run(self, x):
+        self.layers.reverse()
+        return self.layers[0](x)
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.fc = nn.Linear(4, 4)
+        self.runner = Runner(self.fc)
+
+    def forward(self, x):
+        return self.runner.run(x)
+
+
+def build():
+    return Net()
+
+
+def inputs():
+    return (torch.randn(4, 4),)

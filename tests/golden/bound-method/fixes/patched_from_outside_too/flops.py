@@ -1,0 +1,2 @@
+def count(model):
+    model.forward = model.plain

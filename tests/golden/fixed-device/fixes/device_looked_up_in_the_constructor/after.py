@@ -1,0 +1,45 @@
+"""The constructor asks where the weights are."""
+
+import torch
+from torch import nn
+
+
+def _own_gpu(*names):
+    """Let these attributes name each DataParallel replica's own GPU."""
+
+    def decorate(cls):
+        earlier = vars(cls).get("_replicate_for_data_parallel")
+
+        def replicate(self):
+            inherited = super(cls, self)._replicate_for_data_parallel
+            replica = earlier(self) if earlier else inherited()
+            for name in vars(self).keys() & names:
+                old = vars(self)[name]
+                if str(old).startswith("cuda") or str(old).isdigit():
+                    kind = str if isinstance(old, str) else torch.device
+                    vars(replica)[name] = kind("cuda")  # The current device.
+            return replica
+
+        cls._replicate_for_data_parallel = replicate
+        return cls
+
+    return decorate
+
+
+@_own_gpu("where")
+class Net(nn.Module):
+    def __init__(self, device):
+        super().__init__()
+        self.fc = nn.Linear(4, 4).to(device)
+        self.where = next(self.parameters()).device
+
+    def forward(self, x):
+        return self.fc(x) + torch.ones(4, device=self.where)
+
+
+def build():
+    return Net("cuda:0" if torch.cuda.is_available() else "cpu")
+
+
+def inputs():
+    return (torch.randn(4, 4),)

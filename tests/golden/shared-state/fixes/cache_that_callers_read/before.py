@@ -1,0 +1,29 @@
+"""Other code knows the keys, so the entries are moved."""
+
+import torch
+from torch import nn
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.ramps = {}
+
+    def forward(self, x):
+        n = x.size(1)
+        if n not in self.ramps:
+            self.ramps[n] = torch.arange(n, device=x.device)
+        return x + self.ramps[n]
+
+
+def check(model):
+    model(torch.ones(2, 4))
+    return model.ramps[4]
+
+
+def build():
+    return Net()
+
+
+def inputs():
+    return (torch.randn(4, 4),)

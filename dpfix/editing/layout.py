@@ -44,7 +44,9 @@ def _without_unused_types(before: str, after: str) -> str:
     for node in trees[1].body if trees else ():
         if isinstance(node, ast.ImportFrom) and node.module == "typing":
             # A name may also stand in a string or a comment that a type checker reads.
-            gone = {n for n in used[0] - used[1] if len(list(file.occurrences(n))) == 1}
+            texts = [syntax.string_of(each) or "" for each in ast.walk(trees[1])]
+            texts += [each for each in file.comments.values() if re.match(r"#\s*type:", each)]
+            gone = used[0] - used[1] - set(re.findall(r"\w+", " ".join(texts)))
             kept = [each for each in node.names if (each.asname or each.name) not in gone]
             start, end = file.span(node)
             if len(kept) < len(node.names) and file.line(node.lineno) == after[start:end]:

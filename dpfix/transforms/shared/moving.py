@@ -269,7 +269,7 @@ def _terms(facts: Facts, node: ast.expr) -> list[ast.expr]:
     return [term for each in inner for term in _terms(facts, each)] or [node]
 
 
-def _computation(facts: Facts, node: ast.Call) -> library.Call | None:
+def _computation(facts: Facts, node: ast.AST) -> library.Call | None:
     """A call that the table knows to give a tensor beside its operands."""
     call = facts.library_call(node)
     if not call or call.gives is not Kind.TENSOR or call.lands is not Lands.BESIDE or call.is_move:

@@ -103,7 +103,7 @@ class Engine:
         if all(finding.fix in accepted for finding in findings if finding.fix):
             text = self._until_stable(target, document, text, fixed)
         if not target.is_notebook:
-            text = layout.tidied(document.text, text, target.root)
+            text = layout.tidied(document.text, text, self._project(target.root).texts, target.path)
         data = document.render(text)
         left = tuple(site for site in outcome.found if site.finding.fix not in accepted)
         if left and self._mode == "apply":  # Their lines have moved.

@@ -89,3 +89,28 @@ def test_the_module_of_helpers_is_clean(tmp_path):
     (tmp_path / "helpers.py").write_text(text)
     assert formatted(text) == text
     assert complaints(tmp_path) == []
+
+
+LISTED = """\
+from typing import List
+
+from torch import nn
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.norms: List[nn.Module] = [nn.LayerNorm(4, 1E-5), nn.PReLU(1, .5)]
+
+    def forward(self, x):
+        return [norm(x) for norm in self.norms]
+"""
+
+
+def test_an_import_goes_with_its_last_use_and_numbers_keep_their_spelling(tmp_path):
+    (tmp_path / "before.py").write_text(LISTED)
+    new = fix_file(tmp_path)[1]
+    assert new.startswith("from torch import nn\n")
+    assert "            [nn.LayerNorm(4, 1E-5), nn.PReLU(1, .5)]" in new
+    (tmp_path / "train.py").write_text("from before import *\n")
+    assert fix_file(tmp_path)[1].startswith("from typing import List\n")

@@ -8,6 +8,8 @@ import ast
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from dpfix.analysis.project import syntax
@@ -15,7 +17,8 @@ from dpfix.analysis.project.names import Names
 from dpfix.analysis.project.scopes import Module
 from dpfix.analysis.solver import query
 
-_NAME = "_data_parallel"
+_NAME = "_replicas"
+_IMPORTERS = ("import_module", "__import__", "load_module", "exec_module")
 _PACKAGING = ("setup.py", "setup.cfg", "pyproject.toml")
 
 
@@ -29,8 +32,13 @@ class Home(NamedTuple):
 
 def homes(names: Names, module: Module, top: ast.stmt) -> Iterator[Home]:
     """The places that a top-level statement could import helpers from, the widest first."""
-    if not (names.texts.root and module.file.path.endswith(".py")):
-        return
+    if names.texts.root and module.file.path.endswith(".py"):
+        for home in _in_reach(names, module, top):
+            if not (_listers(names, os.path.dirname(home.path)) or _is_ignored(names, home.path)):
+                yield home
+
+
+def _in_reach(names: Names, module: Module, top: ast.stmt) -> Iterator[Home]:
     above = module.node.body[: module.node.body.index(top)]
     imports = [(s, name, level) for s in above for name, level in _imported(s)]
     folders = _folders_above(module.file.folder, names.texts.root)
@@ -48,13 +56,47 @@ def homes(names: Names, module: Module, top: ast.stmt) -> Iterator[Home]:
                     yield Home(os.path.join(folder, f"{_NAME}.py"), ".".join(dotted), statement)
             return
     for statement, _, base in found:
-        # A module at the top of a distribution would have to be listed in its packaging.
-        if base in folders and not _has(base, "__init__.py", *_PACKAGING):
-            # Several such folders may be on `sys.path` at once, so each has a name of its own.
-            word = re.sub(r"\W", "_", os.path.basename(base), flags=re.ASCII)
-            name = _NAME if base == names.texts.root else f"_{word}{_NAME}"
+        if base in folders and not (_has(base, "__init__.py") or _is_distributed(base)):
+            name = _top_level_name(base, names.texts.root)
             yield Home(os.path.join(base, f"{name}.py"), name, statement)
             return
+
+
+def _is_distributed(folder: str) -> bool:
+    """A module at the top of a distribution would have to be listed in its packaging."""
+    is_source = os.path.basename(folder) == "src"
+    return _has(folder, *_PACKAGING) or (is_source and _has(os.path.dirname(folder), *_PACKAGING))
+
+
+def _top_level_name(folder: str, root: str) -> str:
+    """Several folders may be on `sys.path` at once, also of nested repositories."""
+    outer = [each for each in Path(root).parents if (each / ".git").exists()]
+    way = os.path.relpath(folder, outer[-1] if outer else root)
+    return _NAME if way == "." else "_" + re.sub(r"\W", "_", way, flags=re.ASCII) + _NAME
+
+
+@query("listers")
+def _listers(names: Names, folder: str) -> Iterator[Module]:
+    """The files that may import all that is in a folder, and expect a model in each."""
+    for word in ("listdir", "scandir", "glob", "iterdir", "iter_modules", "walk_packages"):
+        for module in names.texts.having(word):
+            spelled = (s.index.spelled[os.path.basename(folder)] for s in module.scopes_with(word))
+            is_near = module.file.folder == folder
+            if any(map(module.file.has_word, _IMPORTERS)) and (is_near or any(spelled)):
+                yield from [module] if module.calls_named(word) else []
+
+
+def _is_ignored(names: Names, path: str) -> bool:
+    """A file that git ignores would be left out of the commit."""
+    from pathspec import GitIgnoreSpec
+
+    for folder in _folders_above(os.path.dirname(path), names.texts.root):
+        if _has(folder, ".gitignore"):
+            lines = Path(folder, ".gitignore").read_text("latin-1").splitlines()
+            with suppress(ValueError):  # Git passes over a pattern that makes no sense.
+                if GitIgnoreSpec.from_lines(lines).match_file(os.path.relpath(path, folder)):
+                    return True
+    return False
 
 
 def _imported(statement: ast.stmt) -> list[tuple[str, int]]:
@@ -86,16 +128,17 @@ def _base_of(names: Names, importer: Module, name: str) -> str:
     return "" if base != names.texts.root and _has(base, "__init__.py") else base
 
 
-def _reach(names: Names, folders: list[str], level: int) -> int:
+def _reach(names: Names, folders: list[str], least: int) -> int:
     """How many dots a relative import may have, given that it may have some number."""
-    while level < len(folders) and all(
-        _has(f, "__init__.py") for f in folders[level - 1 : level + 1]
-    ):
-        # A repository's own `__init__.py` seldom makes it a package that anything imports.
-        if folders[level] == names.texts.root or _top_level_imports(names, folders[level - 1]):
-            break
-        level += 1
-    return level
+    for level in range(least, len(folders) + 1):
+        folder = folders[level - 1]
+        if _top_level_imports(names, folder):
+            return level
+        above = folders[level : level + 1]
+        if not (_has(folder, "__init__.py") and above and _has(above[0], "__init__.py")):
+            # An `__init__.py` may be a stray one, so something must show that it is imported.
+            return level if above and _is_distributed(above[0]) else least
+    return least
 
 
 @query("top level")
@@ -107,7 +150,7 @@ def _top_level_imports(names: Names, package: str) -> Iterator[Module]:
     )  # It only spares parsing.
     for module in names.texts.having(word):
         is_dynamic = module.file.folder == outer and any(
-            module.calls_named(name) for name in ("import_module", "__import__")
+            module.calls_named(name) for name in _IMPORTERS
         )
         found = []
         if may_import.search(module.file.text):

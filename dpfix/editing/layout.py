@@ -1,16 +1,22 @@
 """Tidies what fixes changed, so that a file still passes black or flake8."""
 
 import ast
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from dpfix.analysis.project import syntax
 from dpfix.analysis.project.files import File
+from dpfix.analysis.project.scopes import name_of
+from dpfix.analysis.project.texts import Texts
 
 _FLAKE8, _BLACK = 79, 88
 _SETTING = re.compile(r"^\s*(max[-_])?line[-_]length\s*=\s*(\d+)", re.MULTILINE)
+_IS_FOR_A_TOOL = re.compile(r"#\s*(noqa|fmt:|type:|pylint:|dpfix:)")
+_NUMBER = re.compile(r"(?<![\w.])\.?\d[\w.]*(?:(?<=[eE])[-+]\d+)?")
 _SETTINGS_FILES = ("pyproject.toml", "ruff.toml", ".ruff.toml", "setup.cfg", "tox.ini", ".flake8")
 
 
@@ -19,24 +25,31 @@ class _Widths(NamedTuple):
     most: int
 
 
-def tidied(before: str, after: str, root: str | None) -> str:
-    """The rewritten text, wrapped as far as the original keeps to a width."""
-    after = _without_unused_types(before, after)
+def tidied(before: str, after: str, texts: Texts, path: str) -> str:
+    """A file's rewritten text, wrapped as far as the original keeps to a width."""
+    after = _without_unused_types(before, after, partial(_may_be_imported, texts, path))
     old, new = before.split("\n"), after.split("\n")
-    if not (widths := _widths(old, root)):
+    if not (widths := _widths(old, texts.root)) or re.search(r"#\s*fmt:\s*off", before):
         return after
     known = {"\n".join(old[first:last]) for first, last in _statements(before)}
     kept = set(old)
     for first, last in sorted(_statements(after), reverse=True):
         lines = new[first:last]
-        if "\n".join(lines) not in known:
+        if "\n".join(lines) not in known and not any(map(_IS_FOR_A_TOOL.search, lines)):
             is_long = any(len(line) > widths.most and line not in kept for line in lines)
             if is_long or (lines[1:] and _were_formatted(old, known, set(new), widths)):
                 new[first:last] = _wrapped(lines, widths, before)
     return "\n".join(new)
 
 
-def _without_unused_types(before: str, after: str) -> str:
+def _may_be_imported(texts: Texts, path: str, name: str) -> bool:
+    """Whether another file may get a name from this one."""
+    stem = os.path.basename(path.removesuffix(".py").removesuffix(os.sep + "__init__"))
+    others = (module.file for module in texts.having(stem) if module.file.path != path)
+    return any(file.has_word(name) or re.search(r"import\s+\*", file.text) for file in others)
+
+
+def _without_unused_types(before: str, after: str, is_needed: Callable[[str], bool]) -> str:
     """Drop what only a replaced annotation imported from `typing`, as a linter would want."""
     file = File("", after)
     trees = [ast.parse(text) for text in (before, after)] if "typing" in after else []
@@ -47,7 +60,7 @@ def _without_unused_types(before: str, after: str) -> str:
             texts = [syntax.string_of(each) or "" for each in ast.walk(trees[1])]
             texts += [each for each in file.comments.values() if re.match(r"#\s*type:", each)]
             gone = used[0] - used[1] - set(re.findall(r"\w+", " ".join(texts)))
-            kept = [each for each in node.names if (each.asname or each.name) not in gone]
+            kept = [n for n in node.names if name_of(n) not in gone or is_needed(name_of(n))]
             start, end = file.span(node)
             if len(kept) < len(node.names) and file.line(node.lineno) == after[start:end]:
                 code = ast.unparse(ast.ImportFrom("typing", kept, 0)) + "\n" if kept else ""
@@ -57,7 +70,7 @@ def _without_unused_types(before: str, after: str) -> str:
     return after
 
 
-def _widths(lines: list[str], root: str | None) -> _Widths | None:
+def _widths(lines: list[str], root: str) -> _Widths | None:
     """From the project's settings, or else from what the file keeps to."""
     paths = [Path(root, name) for name in _SETTINGS_FILES] if root else []
     texts = [path.read_text("latin-1") for path in paths if path.is_file()]
@@ -149,6 +162,8 @@ def _formatted(lines: list[str], width: int) -> list[str]:
     if "\t" in margin or has_text_block or not _tree(lines):
         return lines
     text = _black(_source(lines), width - len(margin))
+    numbers = iter(_NUMBER.findall(_source(lines)))  # Black would respell them.
+    text = _NUMBER.sub(lambda number: next(numbers, number[0]), text)
     found = text.removeprefix(above).removesuffix(below + "\n").split("\n")
     found = [margin + line if line else line for line in found]
     return found if _tree(found) == _tree(lines) else lines

@@ -45,7 +45,16 @@ from typing import NamedTuple, TypeVar
 from dpfix.analysis.model import guesses
 from dpfix.analysis.model.facts import Facts
 from dpfix.analysis.model.placement import CURRENT, HOST, UNKNOWN
-from dpfix.analysis.model.vocabulary import Attribute, How, Kind, Search, Use, has, named
+from dpfix.analysis.model.vocabulary import (
+    Attribute,
+    How,
+    Kind,
+    Search,
+    Use,
+    functions_of,
+    has,
+    named,
+)
 from dpfix.analysis.project import syntax, variables
 from dpfix.analysis.project.scopes import function_of, in_same_scope, own_name, scope_of
 from dpfix.editing import operations as op
@@ -245,7 +254,11 @@ def _bare_cuda(facts: Facts, fixed: Fixed) -> Fix:
     for use in _replica_uses(facts, fixed):
         is_joined = use.how is How.WRAP and len(getattr(use.at, "args", ())) != 1
         is_handed_on = use.how is How.ESCAPE and syntax.keyword_name(use.node) != "device"
-        require(not (is_joined or is_handed_on), f"{where(use.node)} may need the GPU's number")
+        called = [value for call in (*use.calls, use.at) for value in facts.called(call)]
+        is_key = any(each.is_marked("lru_cache", "cache") for each in functions_of(called))
+        is_for_cuda = any(value.dotted.startswith("torch.cuda.") for value in called)
+        needs_number = is_joined or is_handed_on or is_key or is_for_cuda
+        require(not needs_number, f"{where(use.node)} may need the GPU's number")
     return _own_device(facts, fixed, "", "_own_gpu")
 
 

@@ -68,7 +68,7 @@ def check(facts: Facts) -> Iterator[Hazard]:
         name = syntax.last_name(call)
         if name in _MAKERS and _is_on_host(facts, call) and facts.runs(call):
             uses = facts.journey(call)
-            met = next((use for use in uses if use.how is How.MEET), None)
+            met = next((use for use in uses if _meets_a_gpu(facts, use)), None)
             if met and not (_is_moved_for_gpus(facts, call, uses) or _renews_a_table(facts, uses)):
                 yield Hazard(
                     [call],
@@ -88,6 +88,19 @@ def check(facts: Facts) -> Iterator[Hazard]:
                 [MOVE_LAYER],
                 run,
             )
+
+
+def _meets_a_gpu(facts: Facts, use: Use) -> bool:
+    """Not if the code may have taken the partner to the host for this."""
+    partners = facts.partners(use) if use.how is How.MEET else []
+    names = (node for each in partners for node in _last_values(each))
+    return use.how is How.MEET and "cpu" not in map(syntax.last_name, names)
+
+
+def _last_values(node: ast.expr) -> list[ast.AST]:
+    """What the variables in an expression were last assigned."""
+    bindings = (each for part in syntax.walk(node) for each in variables.definitions(part))
+    return list(filter(None, map(syntax.value_of, bindings)))
 
 
 def _is_on_host(facts: Facts, call: ast.Call) -> bool:
@@ -135,7 +148,9 @@ def _make_there(facts: Facts, made: Made) -> Fix:
     names = (moving.name_at(facts, use, call) for use in met)
     device = f"{needed(next(filter(None, names), None), 'no tensor has its device yet')}.device"
     name = syntax.last_name(call)
-    if name.islower() and name != "from_numpy":
+    is_shared = name in ("from_numpy", "as_tensor")  # It has the array's memory.
+    require(not (is_shared and How.MUTATE in (use.how for use in uses)), "it changes its array")
+    if name.islower() and name != "from_numpy" and not syntax.keyword(call, "generator"):
         edit = change(facts, call, op.AddKeyword("device", device))
     else:
         require(not facts.is_traced, "a trace would freeze the device of a move")

@@ -222,6 +222,9 @@ def _move_first(facts: Facts, plain: Plain) -> Fix:
         require(
             made and _is_on_current_gpu(facts, made), f"{where(write.node)} may put it anywhere"
         )
+    for partner in (each for use in plain.uses for each in facts.partners(use)):
+        calls = filter(None, map(facts.library_call, variables.sources(partner)))
+        require(not any(call.is_move for call in calls), f"{where(partner)} moves what it meets")
     for read in facts.replica_reads(plain.attribute):
         weights = own_name(read) and sure.name_beside(read, WEIGHTS)
         tensor = needed(weights, "no input is sure to be beside the weights")

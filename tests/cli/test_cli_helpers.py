@@ -42,7 +42,7 @@ PACKAGE = {
     "zoo/nets/one.py": ALIASED.format("from . import parts"),
     "zoo/nets/two.py": ALIASED.format("import zoo.tools"),
 }
-HELPERS = "zoo/_data_parallel.py"
+HELPERS = "zoo/_replicas.py"
 
 
 def python(ws, code, cwd="."):
@@ -60,8 +60,8 @@ def test_a_package_gets_one_module_with_only_what_is_used(ws):
     assert "Checked 6 files: 2 findings rewritten in 2 files" in done.err
     assert definers(ws) == [HELPERS]
     assert "def _move" not in ws.read(HELPERS)
-    assert "from .._data_parallel import _per_replica\n" in ws.read("zoo/nets/one.py")
-    assert "from zoo._data_parallel import _per_replica\n" in ws.read("zoo/nets/two.py")
+    assert "from .._replicas import _per_replica\n" in ws.read("zoo/nets/one.py")
+    assert "from zoo._replicas import _per_replica\n" in ws.read("zoo/nets/two.py")
     python(ws, "from zoo.nets import one, two; one.Net()._replicate_for_data_parallel()")
     written = ws.snapshot()
     ws.run("apply", ".", status=0)
@@ -105,7 +105,7 @@ def test_a_file_named_alone_makes_and_changes_no_other(ws):
 def test_the_module_stays_beneath_the_named_folder(ws):
     ws.write(PACKAGE)
     ws.run("apply", "zoo/nets", status=0)
-    assert definers(ws) == ["zoo/nets/_data_parallel.py"]
+    assert definers(ws) == ["zoo/nets/_replicas.py"]
     python(ws, "from zoo.nets import one, two")
 
 
@@ -115,7 +115,7 @@ def test_the_module_stays_beneath_the_named_folder(ws):
 def test_a_package_that_a_script_imports_by_itself_is_the_top(ws, script):
     ws.write({**PACKAGE, "zoo/train.py": script, "zoo/nets/two.py": ""})
     ws.run("apply", ".", status=0)
-    assert definers(ws) == ["zoo/nets/_data_parallel.py"]
+    assert definers(ws) == ["zoo/nets/_replicas.py"]
     python(ws, "import train", cwd="zoo")
 
 
@@ -123,12 +123,12 @@ def test_a_package_that_a_script_imports_by_itself_is_the_top(ws, script):
     ("others", "imports", "home"),
     [
         ({}, "import os", "code/net.py"),
-        ({"code/parts.py": ""}, "import parts", "code/_code_data_parallel.py"),
-        ({"parts.py": ""}, "import parts", "_data_parallel.py"),
+        ({"code/parts.py": ""}, "import parts", "code/_code_replicas.py"),
+        ({"parts.py": ""}, "import parts", "_replicas.py"),
         ({"parts.py": "", "setup.py": ""}, "import parts", "code/net.py"),
         ({"code/timm.py": "", "code/__init__.py": ""}, "import timm", "code/net.py"),
         ({"code/parts.py": ""}, "if True:\n    import parts", "code/net.py"),
-        ({"parts.py": "", "_data_parallel.py": "MINE = 1\n"}, "import parts", "code/net.py"),
+        ({"parts.py": "", "_replicas.py": "MINE = 1\n"}, "import parts", "code/net.py"),
     ],
 )
 def test_outside_a_package_the_imports_decide(ws, others, imports, home):
@@ -145,3 +145,26 @@ def test_no_file_is_written_without_its_helpers(ws):
     done = ws.run("apply", ".", status=2)
     assert f"zoo/penalty.py: not written: its fixes need {HELPERS}" in done.err
     assert ws.read("zoo/penalty.py") == LOOKUP
+
+
+@pytest.mark.parametrize(
+    ("others", "home"),
+    [
+        ({}, "zoo/nets/_replicas.py"),
+        ({"setup.py": ""}, HELPERS),
+        ({"train.py": "import zoo.nets\n"}, HELPERS),
+        ({"train.py": "import zoo.nets\n", ".gitignore": "_r*\n"}, "zoo/nets/one.py"),
+        (
+            {
+                "train.py": "import zoo.nets\n",
+                "zoo/__init__.py": "import importlib, os\n\nFILES = os.listdir('zoo')\n"
+                "load = importlib.import_module\n",
+            },
+            "zoo/nets/_replicas.py",
+        ),
+    ],
+)
+def test_a_home_is_shown_to_be_imported_and_disturbs_nothing(ws, others, home):
+    ws.write({**PACKAGE, "zoo/nets/two.py": "", **others})
+    ws.run("apply", ".", status=0)
+    assert definers(ws) == [home]

@@ -76,7 +76,8 @@ def _of_call(q: Questions, call: library.Call) -> int | None:
         parts = [*syntax.elements(given[0]), *given[1:]]
         has_tensor = any(has(q.values(part), *TENSORS) for part in parts)
         return _most(q, parts) if has_tensor else _of_data(q, given[0])
-    if call.is_fully_reduced:
+    is_single = isinstance(given[0], ast.Call) and list(map(ast.unparse, given[0].args)) == ["1"]
+    if call.is_fully_reduced or (call.last == "squeeze" and is_single and _most(q, given[:1]) == 1):
         return 0
     if call.rank is Rank.SIZED:
         size = variables.sole_value(given[0])

@@ -16,9 +16,17 @@ from dpfix.analysis.model.vocabulary import (
     has,
     only,
 )
-from dpfix.analysis.project import syntax, variables
+from dpfix.analysis.project import search, syntax, variables
 from dpfix.analysis.project.names import Referent
-from dpfix.analysis.project.scopes import Class, Function, function_of, scope_for, self_class
+from dpfix.analysis.project.scopes import (
+    Class,
+    Function,
+    function_of,
+    name_of,
+    scope_for,
+    scope_of,
+    self_class,
+)
 from dpfix.analysis.solver import query
 
 _DISPLAYS = {
@@ -50,7 +58,7 @@ def _values(q: Questions, node: ast.AST) -> Iterable[Value]:
             return _parameter(q, node)
         case ast.Name():
             if found := variables.definitions(node):
-                return of_all(q, found)
+                return of_all(q, [*found, *_stores_from_outside(q, found)])
             return _named(q, q.names.resolve(node), node)
         case ast.Attribute():
             return _attribute(q, node)
@@ -76,6 +84,14 @@ def _values(q: Questions, node: ast.AST) -> Iterable[Value]:
         case ast.alias():
             return _named(q, q.names.bound(node), node)
     return [Value(Kind.UNKNOWN, node)]
+
+
+def _stores_from_outside(q: Questions, bindings: list[ast.AST]) -> Iterator[ast.AST]:
+    """`module.NAME = value` in another file, for a global tensor."""
+    for each in bindings if q.is_certain else ():
+        is_global = isinstance(each, ast.Name) and not scope_of(each).outer
+        if is_global and has(q.guess.values(each), *TENSORS):
+            yield from filter(syntax.is_store, search.references(q.names, each, name_of(each)))
 
 
 def of_all(q: Questions, nodes: Iterable[ast.AST]) -> list[Value]:

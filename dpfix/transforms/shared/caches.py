@@ -1,6 +1,7 @@
 """The forms for a cache of tensors: the device in its key, or a move where its entries are used."""
 
 import ast
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from dpfix.findings import Fix
 from dpfix.transforms.form import Form, change, needed, require, where
 from dpfix.transforms.shared import moving, originals
 
-_RANDOM = ("rand", "normal", "uniform", "bernoulli", "multinomial", "dropout", "sample", "choice")
+_RANDOM = re.compile(r"rand|normal_?$|uniform|bernoulli|multinomial|dropout|sample$|nn\.init\.")
 _TAKE_NO_VALUES = (How.INSPECT, How.ANY_DEVICE, How.PLACE, How.TRUTH, How.TYPE_TEST)
 
 
@@ -33,12 +34,12 @@ def check_is_made_again(facts: Facts, store: ast.AST) -> None:
     exits = [each for each in scope_of(store).index.returns if syntax.is_before(each, store)]
     tests = [test for site in [store, *exits] for test in syntax.conditions(site)]
     is_tested = any(syntax.last_name(n) == kept for test in tests for n in variables.sources(test))
-    value = needed(variables.origin(store) if is_tested else None, reason)
-    nodes = variables.sources(value)
+    nodes = _ingredients(facts, needed(variables.origin(store) if is_tested else None, reason))
     called = [c.function for n in nodes if isinstance(n, ast.Call) for c in facts.callees(n) if c]
     inner = [node for each in originals.reached(facts, called) for node in each.index.calls]
-    names = [syntax.last_name(node) for node in [*nodes, *inner] if isinstance(node, ast.Call)]
-    require(not any(name.startswith(_RANDOM) for name in names), reason)
+    for call in (node for node in [*nodes, *inner] if isinstance(node, ast.Call)):
+        name = facts.names.dotted(call.func) or syntax.last_name(call)
+        require(not _RANDOM.search(name), reason)
     for node in nodes:
         is_input = any(isinstance(each, ast.arg) for each in variables.definitions(node))
         if is_input and facts.is_on_replica(node) and not syntax.call_of(node):
@@ -47,11 +48,26 @@ def check_is_made_again(facts: Facts, store: ast.AST) -> None:
             require(use.how in _TAKE_NO_VALUES or is_like, reason)
 
 
+def _ingredients(facts: Facts, value: ast.expr) -> list[ast.AST]:
+    """What a value is computed from, with the statements that change one of those in place."""
+    nodes = variables.sources(value)
+    for node in nodes:
+        for binding in (b for b in variables.definitions(node) if isinstance(b, ast.Name)):
+            for use in facts.follow(binding, carry=facts.gives_a_view):
+                if use.how in (How.MUTATE, How.INITIALISE) and in_same_scope(use.at, value):
+                    more = variables.sources(syntax.statement_of(use.at))
+                    nodes += [each for each in more if each not in nodes]
+    return nodes
+
+
 def _check_fills(facts: Facts, cache: Cache) -> None:
     for fill in cache.fills:
         is_keyed = fill.name == "setitem" and not syntax.is_augmented(fill.at)
         require(is_keyed, f"{where(fill.at)} collects tensors in it, which each call needs its own")
         check_is_made_again(facts, fill.at)
+    for read in cache.reads:
+        for use in facts.follow(read, (Inside.VALUE,), carry=facts.gives_a_view):
+            require(use.how is not How.MUTATE, f"{where(use.at)} changes an entry in place")
 
 
 def _key_by_device(facts: Facts, cache: Cache) -> Fix:

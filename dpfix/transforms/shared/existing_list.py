@@ -6,9 +6,9 @@ from dpfix.analysis.model import library
 from dpfix.analysis.model.facts import Facts
 from dpfix.analysis.model.holders import method_uses
 from dpfix.analysis.model.ownership import Owner
-from dpfix.analysis.model.vocabulary import Attribute, How, Kind, Use, classes_of, only
+from dpfix.analysis.model.vocabulary import Attribute, How, Kind, Use, classes_of, has, only
 from dpfix.analysis.project import syntax
-from dpfix.analysis.project.scopes import in_init, in_same_scope, own_name, scope_of
+from dpfix.analysis.project.scopes import in_init, in_same_scope, own_name, scope_of, self_class
 from dpfix.editing import operations as op
 from dpfix.findings import Fix
 from dpfix.transforms.form import Form, change, needed, require, where
@@ -46,7 +46,10 @@ def _build(facts: Facts, container: Container) -> Fix:
         require(is_known, f"{where(use.node)} may change it later")
     for use in sure.uses_of(Attribute(cls, twin.attr)):
         require(use.at is twin or use.how in _READS, f"{where(use.node)} may change `{twin.attr}`")
-    require(not facts.runs(twin), "it is built while the model runs")
+    for call in (call for call in scope_of(twin).index.calls if syntax.is_before(call, twin)):
+        is_run = isinstance(call.func, ast.Name) and self_class(call.func)
+        is_run = is_run or (own_name(call.func) and has(facts.called(call), Kind.METHOD))
+        require(not is_run, f"{where(call)} may read it before `{twin.attr}` is there")
     is_list = only(sure.values(store), Kind.LIST) and _is_private(store)
     require(is_list or _is_numbered(store, changes), "its keys are not the places of its layers")
     _check_none_is_swapped(facts, container)
@@ -82,8 +85,12 @@ def _check_none_is_swapped(facts: Facts, container: Container) -> None:
     for name in _SWAPS_LAYERS:
         is_used = any(module.calls_named(name) for module in facts.project.texts.having(name))
         require(not is_used, f"`{name}` may replace the layers that it reads")
-    for node in method_uses(facts.certain, container.attribute.cls, "named_children"):
-        require(not scope_of(node).calls_named("setattr"), f"{where(node)} may replace layers")
+    for name in ("named_children", "named_modules", "_modules"):
+        for node in method_uses(facts.certain, container.attribute.cls, name):
+            is_swapped = scope_of(node).calls_named("setattr") or syntax.is_store(
+                syntax.parent(node)
+            )
+            require(not is_swapped, f"{where(node)} may replace layers")
 
 
 EXISTING_LIST = Form("the registered container", _build)

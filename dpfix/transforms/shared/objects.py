@@ -9,7 +9,7 @@ from dpfix.analysis.model.facts import Facts
 from dpfix.analysis.model.instances import is_evident, is_instance
 from dpfix.analysis.model.members import attribute_values
 from dpfix.analysis.model.ownership import Owner
-from dpfix.analysis.model.vocabulary import Attribute, Kind, Use, Value, classes_of
+from dpfix.analysis.model.vocabulary import Attribute, How, Kind, Use, Value, classes_of
 from dpfix.analysis.project import syntax
 from dpfix.analysis.project.scopes import Function
 from dpfix.findings import Fix
@@ -80,8 +80,14 @@ def _check_keeps_only_own(facts: Facts, attribute: Attribute, helper: Value) -> 
                 value.is_self and not is_instance(facts, value, attribute.cls)
             )
             require(is_own and not is_lent, f"`{field}` keeps what a replica has no copy of")
+        for inner in (
+            v for v, _ in facts.leaves(values) if v.kind is Kind.OBJECT and classes_of([v])
+        ):
+            has_tensors = facts.holds_tensors(inner._replace(kind=Kind.MODULE))
+            require(not has_tensors, f"`{field}` is another object with tensors in it")
+        keeps = per_replica.READS_A_COPY - {How.PLACE}  # A device stays what it is.
         for read in facts.replica_reads(field):
-            account(facts.follow(read), per_replica.READS_A_COPY, "a replica's own copy")
+            account(facts.follow(read), keeps, "a replica's own copy")
     assert isinstance(helper.node, ast.Call)
     for argument in syntax.arguments(helper.node):
         per_replica.check_stays_registered(facts, attribute.cls, argument)

@@ -98,7 +98,9 @@ def _copy(value, replica):
     """A helper object with the replica's own layers and tensors."""
 
     def own(part, replica):
-        return replica if part is replica._replica_of else _move(part, replica)
+        if torch.is_tensor(part) and part.is_cuda:
+            return _move(part, replica)
+        return replica if part is replica._replica_of else part
 
     if not hasattr(value, "__dict__"):
         return value

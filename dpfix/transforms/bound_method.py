@@ -90,8 +90,8 @@ def check(facts: Facts) -> Iterator[Hazard]:
                 [BRANCH if attribute.name == "forward" else DISPATCH, PER_REPLICA],
                 Stored(attribute, stores),
             )
-    for name, (value, *_), reads in facts.slots(facts.module, Kind.METHOD, Kind.FUNCTION):
-        if syntax.call_taking(value) and reads and _bound(facts, value) and not facts.runs(value):
+    for name, (value, *_), reads in facts.by_setattr(facts.module):
+        if reads and _bound(facts, value) and not facts.runs(value):
             reason = "it is stored by `setattr`, so dpfix cannot find every use"
             yield Hazard([value], f"`{name}` {_EFFECT}", _advice(name), reason)
 

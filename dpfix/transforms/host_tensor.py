@@ -43,7 +43,7 @@ from dpfix.analysis.model import guesses, library
 from dpfix.analysis.model.facts import Facts
 from dpfix.analysis.model.library import Lands
 from dpfix.analysis.model.reach import is_for_export
-from dpfix.analysis.model.vocabulary import Attribute, How, Kind, Place, Use, has, named
+from dpfix.analysis.model.vocabulary import Attribute, How, Kind, Place, Search, Use, has, named
 from dpfix.analysis.model.weights import Weights
 from dpfix.analysis.project import syntax, variables
 from dpfix.analysis.project.scopes import function_of, in_init, in_same_scope, own_name, scope_of
@@ -66,7 +66,7 @@ class Made(NamedTuple):
 def check(facts: Facts) -> Iterator[Hazard]:
     for call in (call for scope in facts.module.walk() for call in scope.index.calls):
         name = syntax.last_name(call)
-        if name in _MAKERS and _is_on_host(facts, call) and facts.runs(call):
+        if name in _MAKERS and _is_on_host(facts, call):
             uses = facts.journey(call)
             met = next((use for use in uses if _meets_a_gpu(facts, use)), None)
             if met and not (_is_moved_for_gpus(facts, call, uses) or _renews_a_table(facts, uses)):
@@ -91,10 +91,11 @@ def check(facts: Facts) -> Iterator[Hazard]:
 
 
 def _meets_a_gpu(facts: Facts, use: Use) -> bool:
-    """Not if the code may have taken the partner to the host for this."""
-    partners = facts.partners(use) if use.how is How.MEET else []
-    names = (node for each in partners for node in _last_values(each))
-    return use.how is How.MEET and "cpu" not in map(syntax.last_name, names)
+    """Not if the code may have taken the partner to the host, nor in an unknown operation."""
+    if use.how is not How.MEET or moving.is_guessed(facts, use):
+        return False
+    names = (node for each in facts.partners(use) for node in _last_values(each))
+    return "cpu" not in map(syntax.last_name, names)
 
 
 def _last_values(node: ast.expr) -> list[ast.AST]:
@@ -104,11 +105,20 @@ def _last_values(node: ast.expr) -> list[ast.AST]:
 
 
 def _is_on_host(facts: Facts, call: ast.Call) -> bool:
-    if not function_of(call) or facts.places(call) != (Place.HOST,) or syntax.keyword(call, "out"):
+    """The tests that cost least come first."""
+    is_open = any(keyword.arg in (None, "device", "out") for keyword in call.keywords)
+    if is_open or not function_of(call) or in_init(call) or facts.use_at(call).how is How.MOVE:
         return False
-    is_open = any(keyword.arg in (None, "device") for keyword in call.keywords)
     is_default = syntax.field_of([*syntax.outward(call)][-1]) != "body"
-    return not (is_open or is_default or in_init(call) or is_for_export(call))
+    if is_default or is_for_export(call) or not _may_meet(facts, call):
+        return False
+    return facts.runs(call) and facts.places(call) == (Place.HOST,)
+
+
+def _may_meet(facts: Facts, call: ast.Call) -> bool:
+    """Code that only prepares data is in no Module and beside none, and is not searched for."""
+    owner = scope_of(call).owner
+    return not owner or facts.is_module(owner) or facts.runs(call, Search.NEAR)
 
 
 def _is_moved_for_gpus(facts: Facts, call: ast.Call, uses: list[Use]) -> bool:

@@ -50,7 +50,6 @@ from dpfix.analysis.model.vocabulary import TENSORS, Attribute, How, Kind, Searc
 from dpfix.analysis.model.weights import Weights
 from dpfix.analysis.project import syntax, variables
 from dpfix.analysis.project.scopes import (
-    Class,
     default_of,
     file_of,
     function_of,
@@ -72,16 +71,14 @@ def check(facts: Facts) -> Iterator[Hazard]:
         writes = [each for each in stores if not in_init(each) and _is_lost(facts, attribute, each)]
         if writes and not facts.is_managed(attribute):
             yield _hazard(attribute.name, writes)
-        for store in (each for each in stores if not in_init(each) and each not in writes):
+        is_built = any(in_init(s) and has(facts.values(s), Kind.MODULE, *TENSORS) for s in stores)
+        for store in (s for s in stores if not (in_init(s) or s in writes or is_built)):
             yield from _late_layer(facts, attribute.name, store, store)
-    for cls in (scope for scope in facts.module.walk() if isinstance(scope, Class)):
-        for name, (value,), reads in facts.by_setattr(cls):
-            call = syntax.call_taking(value) or value
-            if set(reads).intersection(variables.sources(value)) and _is_updated(
-                facts, value, reads
-            ):
-                yield _hazard(name, [call])
-            yield from _late_layer(facts, name, call, value)
+    for name, (value,), reads in facts.by_setattr(facts.module):
+        call = syntax.call_taking(value) or value
+        if set(reads).intersection(variables.sources(value)) and _is_updated(facts, value, reads):
+            yield _hazard(name, [call])
+        yield from _late_layer(facts, name, call, value)
 
 
 def _hazard(name: str, writes: Sequence[ast.AST]) -> Hazard:
@@ -119,6 +116,8 @@ def _is_only_built_late(facts: Facts, site: ast.AST) -> bool:
     function = function_of(site)
     if not function or in_init(site) or not facts.runs_as_replica(site, Search.NEAR):
         return False
+    if function.owner and facts.classes.outside_bases(function.owner) != ("torch.nn.Module",):
+        return False  # Its base may have built it already.
     return not any(in_init(use.at) for use, _ in facts.calls(function, Search.NEAR))
 
 

@@ -84,8 +84,8 @@ def check(facts: Facts) -> Iterator[Hazard]:
                 container,
             )
     yield from _in_objects(facts)
-    for slot in facts.slots(facts.module, Kind.LIST, Kind.TUPLE, Kind.DICT):
-        if syntax.call_taking(slot.stores[0]) and _runs_loose_layers(facts, slot):
+    for slot in facts.by_setattr(facts.module):
+        if _runs_loose_layers(facts, slot):
             advice = f"wrap `{brief(slot.stores[0])}` in an `nn.ModuleList` or `nn.ModuleDict`"
             reason = "it is stored by `setattr`, so dpfix cannot find every use"
             yield Hazard(slot.stores, f"`{slot.name}` holds {_EFFECT}", advice, reason)
@@ -99,7 +99,7 @@ def _is_loose(facts: Facts, value: Value, cls: Class) -> bool:
 def _runs_loose_layers(facts: Facts, slot: Slot) -> bool:
     cls = scope_of(slot.stores[0]).owner
     for value, path in facts.leaves(facts.values(slot.stores[0])) if cls else ():
-        if cls and _is_loose(facts, value, cls) and not facts.runs(slot.stores[0]):
+        if cls and path and _is_loose(facts, value, cls) and not facts.runs(slot.stores[0]):
             uses = (use for read in slot.reads for use in facts.follow(read, path))
             if any(use.how in (How.CALL, How.OPERAND) for use in uses):
                 return True

@@ -84,7 +84,7 @@ def check(facts: Facts) -> Iterator[Hazard]:
             is_on_host = _is_on_host(facts, plain) or any(map(facts.is_stale_cache, plain.stores))
             forms = [MOVE] if is_on_host else [MOVE, MOVE_FIRST, PER_REPLICA]
             yield _hazard(facts, attribute.name, plain.stores, met, forms, plain)
-    for slot in facts.slots(facts.module, Kind.TENSOR):
+    for slot in facts.tensor_slots(facts.module):
         journey = journey_of(facts, slot)
         if met := _first_meeting(facts, journey.uses):
             yield _hazard(facts, slot.name, slot.stores, met, [moving.MOVE], journey)

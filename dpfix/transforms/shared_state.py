@@ -96,7 +96,7 @@ def check(facts: Facts) -> Iterator[Hazard]:
                 reads = list(facts.replica_reads(attribute))
                 yield from _cache(facts, Cache(attribute.name, plain, reads, fills, attribute))
         yield from _helper(facts, attribute)
-    for name, made, found in facts.slots(facts.module, Kind.DICT, Kind.LIST):
+    for name, made, found in facts.filled_slots(facts.module):
         if fills := _fills(facts, found):
             is_own = (
                 isinstance(made[0], ast.Attribute) or scope_of(made[0]) is scope_of(made[0]).owner

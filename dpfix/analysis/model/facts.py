@@ -90,7 +90,8 @@ class Facts(Questions):
 
     # Other places where values are kept
     by_setattr = slots.by_setattr
-    slots = slots.slots
+    tensor_slots = slots.tensor_slots
+    filled_slots = slots.filled_slots
 
     # What runs on a replica
     is_entry = reach.is_entry

@@ -1,12 +1,13 @@
 """The places other than a Module's own attributes where a value outlives a call."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from dpfix.analysis.model import accesses, callers, contents, instances, reach, replicas, spelling
 from dpfix.analysis.model.questions import Questions
-from dpfix.analysis.model.vocabulary import Attribute, Kind, Search, has
+from dpfix.analysis.model.uses import classify
+from dpfix.analysis.model.vocabulary import Attribute, How, Kind, Search, has
 from dpfix.analysis.project import syntax, variables
 from dpfix.analysis.project.scopes import (
     Class,
@@ -17,6 +18,7 @@ from dpfix.analysis.project.scopes import (
     scope_of,
     self_class,
 )
+from dpfix.analysis.solver import query
 
 
 class Slot(NamedTuple):
@@ -27,21 +29,63 @@ class Slot(NamedTuple):
     """Those on replicas."""
 
 
-def slots(q: Questions, module: Module, *kinds: Kind) -> Iterator[Slot]:
-    """A file's globals, class attributes and attributes of helpers that hold one of some kinds."""
+@query("slots")
+def tensor_slots(q: Questions, module: Module) -> Iterator[Slot]:
+    """A file's globals, class attributes and attributes of helpers that hold tensors."""
 
-    def holds(node: ast.AST) -> bool:
-        values = q.values(node)
-        return has([*values, *(leaf for leaf, _ in contents.leaves(q, values))], *kinds)
+    def has_tensor(stores: Sequence[ast.AST], reads: Iterable[ast.AST]) -> bool:
+        is_operand = any(_is_operand(q, read) for read in reads)
+        if not (is_operand or any(_calls_torch(q, store) for store in stores)):
+            return False
+        values = [value for store in stores for value in q.values(store)]
+        is_given = is_operand and any(value.is_argument for value in values)
+        return is_given or has((leaf for leaf, _ in contents.leaves(q, values)), Kind.TENSOR)
 
+    yield from _slots(q, module, has_tensor)
+    yield from (slot for slot in by_setattr(q, module) if has_tensor(slot.stores, slot.reads))
+
+
+def _is_operand(q: Questions, node: ast.AST) -> bool:
+    """Whether a value or an element of it is computed with, by an operator or by torch."""
+    while isinstance(syntax.parent(node), ast.Subscript) and syntax.field_of(node) == "value":
+        node = syntax.parent(node)
+    call = syntax.call_taking(node)
+    is_passed = call is not None and q.names.dotted(call.func).startswith("torch.")
+    return is_passed or isinstance(syntax.parent(node), ast.BinOp | ast.AugAssign)
+
+
+def _calls_torch(q: Questions, store: ast.AST) -> bool:
+    made = syntax.value_of(store) if syntax.is_store(store) else None
+    calls = (node for node in variables.sources(made or store) if isinstance(node, ast.Call))
+    return any(q.names.dotted(call.func).startswith("torch.") for call in calls)
+
+
+def filled_slots(q: Questions, module: Module) -> Iterator[Slot]:
+    """Those that hold a dict or a list, which a function in the file changes."""
+
+    def is_filled(stores: Sequence[ast.AST], reads: Iterable[ast.AST]) -> bool:
+        uses = (classify(q, read) for read in reads if not in_init(read))
+        is_changed = any(use.how is How.MUTATE for use in uses)
+        return is_changed and any(has(q.values(store), Kind.DICT, Kind.LIST) for store in stores)
+
+    return _slots(q, module, is_filled)
+
+
+def _slots(
+    q: Questions, module: Module, is_wanted: Callable[[list[ast.AST], list[ast.AST]], bool]
+) -> Iterator[Slot]:
+    """`is_wanted` gets the stores and the file's reads, which spares a search for the rest."""
     for name, stores, reads in _globals(module):
-        if any(map(holds, stores)):
+        if is_wanted(stores, reads):
             yield Slot(name, tuple(stores), tuple(n for n in reads if reach.runs(q, n)))
     for cls in (scope for scope in module.walk() if isinstance(scope, Class)):
         for name, stores in _beside_modules(q, cls):
-            if any(map(holds, stores)) or _is_given(q, stores, kinds):
-                yield Slot(name, tuple(stores), tuple(replicas.reads(q, Attribute(cls, name))))
-        yield from (slot for slot in by_setattr(q, cls) if any(map(holds, slot.stores)))
+            reads = [node for node in cls.attributes(name) if syntax.is_load(node)]
+            is_own = isinstance(stores[0], ast.Name)
+            if is_wanted(stores, reads) and (is_own or _users(q, cls)):
+                kept = tuple(store for store in stores if not reach.runs(q, store, Search.NEAR))
+                if kept:
+                    yield Slot(name, kept, tuple(replicas.reads(q, Attribute(cls, name))))
 
 
 def _globals(module: Module) -> Iterator[tuple[str, list[ast.AST], list[ast.AST]]]:
@@ -73,31 +117,26 @@ def _beside_modules(q: Questions, cls: Class) -> Iterator[tuple[str, list[ast.AS
         stores = [b for b in bindings if isinstance(b, ast.Name) and syntax.value_of(b)]
         if stores and name not in assigned:
             yield name, list(stores)
-    for name in assigned if assigned and is_helper(q, cls) else ():
-        writes = (each.node for each in accesses.own_accesses(q.project, cls, name) if each.value)
-        yield name, [node for node in writes if not reach.runs(q, node, Search.NEAR)]
+    for name in assigned if assigned and not instances.is_module(q, cls) else ():
+        writes = [each.node for each in accesses.own_accesses(q.project, cls, name) if each.value]
+        yield from [(name, writes)] if writes else []
 
 
-def is_helper(q: Questions, cls: Class) -> bool:
-    """Whether instances are no Modules, but a Module keeps one."""
-    if instances.is_module(q, cls):
-        return False
+@query("users")
+def _users(q: Questions, cls: Class) -> Iterator[Class]:
+    """A Module whose constructor makes an instance of a class."""
     for made in filter(None, map(syntax.call_of, callers.class_mentions(q, cls, Search.PROJECT))):
         owner = scope_of(made).owner
         if owner and owner is not cls and in_init(made) and instances.is_module(q, owner):
-            return True
-    return False
+            yield owner
+            return
 
 
-def _is_given(q: Questions, stores: list[ast.AST], kinds: tuple[Kind, ...]) -> bool:
-    passed = [value for store in stores for value in q.values(store) if value.is_argument]
-    return any(has(q.given(value), *kinds) for value in passed)
-
-
-def by_setattr(q: Questions, cls: Class) -> Iterator[Slot]:
-    """What a Module stores with `setattr(self, name, value)`. The value stands for the store."""
-    for call in cls.calls_named("setattr"):
-        if len(call.args) == 3 and self_class(call.args[0]) is cls and instances.is_module(q, cls):
+def by_setattr(q: Questions, module: Module) -> Iterator[Slot]:
+    """What Modules store with `setattr(self, name, value)`. The value stands for the store."""
+    for call in module.calls_named("setattr"):
+        cls = self_class(call.args[0]) if len(call.args) == 3 else None
+        if cls and instances.is_module(q, cls):
             key = call.args[1]
             reads = tuple(read for read in _reads_by_name(q, cls, key) if reach.runs(q, read))
             yield Slot(syntax.string_of(key) or ast.unparse(key), (call.args[2],), reads)

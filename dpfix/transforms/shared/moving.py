@@ -130,13 +130,17 @@ def _at_the_call(facts: Facts, use: Use) -> Use:
     return Use(How.MEET, own[0], ast.List([own[0], *others]))  # As if they met in a list.
 
 
+def is_guessed(facts: Facts, use: Use) -> bool:
+    """Whether an operation is one of torch's that the table lacks."""
+    call = facts.library_call(use.at)
+    return call is not None and not library.exists(call.name)
+
+
 def check_meeting(facts: Facts, use: Use) -> None:
     """Some operations take a tensor from the host on purpose, or give one there."""
     if use.how is not How.MEET:
         return
-    call = facts.library_call(use.at)
-    is_guessed = call and not library.exists(call.name)
-    require(not is_guessed, f"{where(use.at)} may want it on the host")
+    require(not is_guessed(facts, use), f"{where(use.at)} may want it on the host")
     # Before PyTorch 1.13 an index on a GPU picked from the host, and the result stayed there.
     for later in facts.journey(use.at) if isinstance(use.at, ast.Subscript) else ():
         require(later.how is not How.TO_HOST, f"{where(later.at)} reads what it picks on the host")

@@ -3,6 +3,7 @@
 import ast
 from contextlib import suppress
 
+from dpfix.analysis.model import library
 from dpfix.analysis.model.facts import Facts
 from dpfix.analysis.model.slots import Slot
 from dpfix.analysis.model.vocabulary import (
@@ -17,7 +18,7 @@ from dpfix.analysis.model.vocabulary import (
     has,
     only,
 )
-from dpfix.analysis.project import syntax
+from dpfix.analysis.project import syntax, variables
 from dpfix.analysis.project.scopes import file_of, own_name
 from dpfix.transforms.form import Decline
 from dpfix.transforms.shared import moving
@@ -43,11 +44,15 @@ def _given_tensors(
 ) -> list[Path]:
     """Something from outside is a tensor if its callers or its uses show that."""
     reads = list(facts.reads(attribute, Search.NEAR))
+    is_traceable = leaf.is_argument or (isinstance(leaf.node, ast.Call) and not leaf.whole)
+    if not is_traceable and isinstance(leaf.node, ast.Attribute):
+        return []  # A setting, such as `config.scale`.
     uses = [use for read in reads for use in facts.follow(read, path, carry=_is_index)]
-    if any(use.how is How.CALL for use in uses) or not any(_computes(facts, use) for use in uses):
+    direct = [use for use in uses if use.node in reads]
+    if any(map(_shows_no_tensor, direct)) or not any(_computes(facts, use) for use in uses):
         return []
-    is_open = isinstance(leaf.node, ast.arg | ast.Call) and (leaf.is_argument or not leaf.whole)
-    given = {v: inner for v, inner in facts.leaves(facts.given(leaf)) if is_open and not v.is_none}
+    passed_in = facts.leaves(facts.given(leaf)) if is_traceable else []
+    given = {value: inner for value, inner in passed_in if not value.is_none}
     tensors = [value for value in given if value.kind is Kind.TENSOR]
     if passed := [v for v in tensors if not v.is_argument and not facts.is_host_scalar(v.node)]:
         return [given[value] for value in passed]
@@ -61,6 +66,15 @@ def _given_tensors(
     return [()] if is_open and is_shown else []
 
 
+def _shows_no_tensor(use: Use) -> bool:
+    """It is called, or is a size."""
+    is_size = use.how in (How.NUMBER, How.ANY_DEVICE) and use.name in (
+        *library.TAKE_SIZES,
+        "reshape",
+    )
+    return is_size or use.how is How.CALL or f"torch.nn.{use.name}" in library.LAYERS
+
+
 def _is_index(use: Use) -> bool:
     return use.how is How.INDEX
 
@@ -72,9 +86,17 @@ def _computes(facts: Facts, use: Use) -> bool:
 
 def _is_placed(facts: Facts, store: ast.AST, reads: list[ast.AST]) -> bool:
     """Whether it was moved to a device or used as only a tensor can be, or comes from such."""
-    is_given = only(facts.values(store), Kind.UNKNOWN) and not facts.places(store)
+    value = syntax.value_of(store) or store
+    is_given = any(isinstance(each, ast.arg) for each in variables.definitions(value))
     nodes = [read for read in reads if own_name(read)][:1] if is_given else [store]
-    return any(Place.FIXED in facts.places(node) for node in nodes)
+    members = [
+        node.attr for each in variables.sources(value) if (node := syntax.attribute_on(each))
+    ]
+    members += [node.attr for read in reads if (node := syntax.attribute_on(read))]
+    may_be_placed = any(map(own_name, variables.sources(value))) or any(
+        f"Tensor.{name}" in library.SIGNATURES for name in members
+    )
+    return may_be_placed and any(Place.FIXED in facts.places(node) for node in nodes)
 
 
 def _is_loaded(facts: Facts, leaf: Value) -> bool:
@@ -122,7 +144,7 @@ def journey_of(facts: Facts, slot: Slot) -> moving.Journey:
 
 def is_moved_by_its_fix(facts: Facts, read: ast.AST) -> bool:
     """Whether `plain-tensor` takes a global or a class attribute to the replica."""
-    slots = facts.slots(facts.module, Kind.TENSOR) if file_of(read) is facts.module.file else ()
+    slots = facts.tensor_slots(facts.module) if file_of(read) is facts.module.file else ()
     for slot in (each for each in slots if read in each.reads):
         with suppress(Decline):
             return bool(moving.MOVE.plan(facts, journey_of(facts, slot)).edits)

@@ -7,10 +7,10 @@ from torch import nn
 class Net(nn.Module):
     def __init__(self):
         super().__init__()
-        self.fc = nn.Linear(4, 4)
+        self.side = torch.ones(4)
 
     def forward(self, x):
-        return torch.hypot(x, torch.ones(4))
+        return torch.hypot(x, self.side)
 
 
 def build():

@@ -172,12 +172,49 @@ def verify(
             help="A random input such as 4x3x224x224, with an optional dtype. Repeatable.",
         ),
     ] = None,
+    dim: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="The batch's dimension. Default: the wrapper's, or 0."),
+    ] = None,
+    output_format: Format = OutputFormat.full,
 ) -> None:
     """Run a model on two devices, real or simulated."""
     from dpfix.verify import command
 
     gc.enable()  # The user's model runs here, and its tensors are large.
-    raise typer.Exit(command.run(target, inputs, shapes or []))
+    raise typer.Exit(command.run(target, inputs, shapes or [], dim, output_format.value))
+
+
+@app.command(context_settings={"allow_interspersed_args": False, "ignore_unknown_options": True})
+def run(
+    command: Annotated[
+        list[str],
+        typer.Argument(metavar="SCRIPT | -m MODULE [ARGS]...", help="As you would give python."),
+    ],
+    calls: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="Stop after this many wrapped calls.")
+    ] = None,
+    every_model: Annotated[
+        bool, typer.Option("--every-model", help="Also try the models that are not wrapped.")
+    ] = False,
+    allow_writes: Annotated[
+        bool, typer.Option("--allow-writes", help="Let the program change files.")
+    ] = False,
+    output_format: Format = OutputFormat.full,
+    output_file: Annotated[
+        str | None, typer.Option(metavar="PATH", help="Write the findings here, not to stdout.")
+    ] = None,
+) -> None:
+    """Run your own program on two simulated GPUs."""
+    from dpfix.verify import program
+
+    is_module = command[0] == "-m"
+    if not command[is_module:] or command[is_module].startswith("-"):
+        raise UsageError(f"expected a script or -m MODULE, not {' '.join(command[:2])}")
+    gc.enable()
+    chosen = program.Program(command[is_module], is_module, command[is_module + 1 :])
+    options = program.Options(calls, every_model, allow_writes, output_format.value, output_file)
+    raise typer.Exit(program.run(chosen, options))
 
 
 def _lasting_options(context: typer.Context) -> dict[str, object]:

@@ -112,6 +112,8 @@ def assert_fails_unless_benign(path: Path) -> None:
         if getattr(module, "BENIGN", False):
             return
     report = verify_file(path)
+    if any("thrown away" in note for note in report.notes):
+        return  # Only the source shows that other code reads what is lost.
     assert not report.passed, f"{path} replicates as it is: mark it BENIGN\n{report}"
     # A stale `forward` of torch's own fails without any line of the file running.
     assert any(

@@ -56,18 +56,18 @@ def _counts(outcomes: Sequence[Outcome], mode: Mode) -> str:
     left = [site.finding for outcome in outcomes for site in outcome.left]
     if mode == "check":
         fixable = sum(finding.fixable for finding in left)
-        result = _plural(len(left), "finding") if left else "no findings"
+        result = plural(len(left), "finding") if left else "no findings"
         if left:
             result += f", {fixable} can be rewritten by `dpfix apply`, {len(left) - fixable} left"
     else:
         changes = [outcome.change for outcome in outcomes if outcome.change]
-        fixed = _plural(sum(len(change.fixed) for change in changes), "finding")
+        fixed = plural(sum(len(change.fixed) for change in changes), "finding")
         verb = "rewritten" if mode == "apply" else "would be rewritten"
-        where = f" in {_plural(len(changes), 'file')}" if changes else ""
+        where = f" in {plural(len(changes), 'file')}" if changes else ""
         result = f"{fixed} {verb}{where}, {len(left)} left"
-    faults = f" {_plural(failed, 'file')} could not be processed." if failed else ""
-    return f"Checked {_plural(len(outcomes), 'file')}: {result}.{faults}"
+    faults = f" {plural(failed, 'file')} could not be processed." if failed else ""
+    return f"Checked {plural(len(outcomes), 'file')}: {result}.{faults}"
 
 
-def _plural(count: int, noun: str) -> str:
+def plural(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"

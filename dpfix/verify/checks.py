@@ -2,26 +2,26 @@
 
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from typing import Any
+from unittest.mock import patch
 
 import torch
 from torch import nn
 
 from dpfix.verify import randomness
-from dpfix.verify.compare import difference
-from dpfix.verify.devices import DeviceMismatch, Devices
-from dpfix.verify.diagnosis import Diagnosis
+from dpfix.verify.devices import Devices
+from dpfix.verify.modes import try_mode, unmade
 from dpfix.verify.objects import slots
-from dpfix.verify.replicas import Call, Replica
+from dpfix.verify.replicas import Call
 from dpfix.verify.results import CannotVerify, Check, Failure, Report, listed
 from dpfix.verify.simulation import SimulatedDevices
-from dpfix.verify.sites import class_site, error_site, located, summary
+from dpfix.verify.sites import class_site, located, summary
 from dpfix.verify.snapshot import Snapshot
-from dpfix.verify.state import state_failures
-from dpfix.verify.trial import Outcome, Trial
+from dpfix.verify.trial import Trial
+from dpfix.verify.versions import require_version
 
 _active: ContextVar[Devices | None] = ContextVar("devices", default=None)
 
@@ -35,6 +35,7 @@ def two_devices(devices: Devices | None = None) -> Iterator[Devices]:
     if active := _active.get():
         yield active
         return
+    require_version(torch.__version__)
     devices = devices or (Devices() if torch.cuda.device_count() > 1 else SimulatedDevices())
     token = _active.set(devices)
     try:
@@ -55,27 +56,62 @@ def assert_replicates(model: nn.Module, /, *inputs: Any, **keyword_inputs: Any) 
 def check_replicas(model: nn.Module, /, *inputs: Any, **keyword_inputs: Any) -> Report:
     """Run the model on two devices and on one, and leave it as it was.
 
-    Raises CannotVerify if it does not run on one device with these inputs.
+    A model that is already wrapped is tried in its wrapper. Raises CannotVerify if it does not run
+    on one device with these inputs.
     """
-    if isinstance(model, nn.DataParallel):
-        model = model.module
+    return check_call(model, Call(inputs, keyword_inputs), ("train", "eval"))
+
+
+def check_call(model: nn.Module, call: Call, modes: Sequence[str] | None = None) -> Report:
+    """Without `modes`, the model is tried as it is, with or without gradients."""
     _require_weights(model)
-    call = Call(inputs, keyword_inputs)
-    with two_devices() as devices:
+    with two_devices() as devices, _wrapper(devices, model) as wrapper:
+        model, notes = wrapper.module, dict[str, None]()
         checks = [Check("weights are on one device", _split_weights(model))]
-        for mode in ("train", "eval"):
+        for mode in modes or ["train" if model.training else "eval"]:
             if checks[0].failures:
-                checks += _checks(mode, {}, skipped="DataParallel refuses the model")
-            else:
-                with _borrowed(model, call), torch.set_grad_enabled(mode == "train"):
-                    checks += _try_mode(devices, model, call, mode, checks)
-        return Report(str(devices), tuple(checks))
+                checks += unmade(mode, "DataParallel refuses the model")
+                continue
+            has_gradients = mode == "train" if modes else torch.is_grad_enabled()
+            with _borrowed(model, call) as found, torch.set_grad_enabled(has_gradients):
+                _prepare(wrapper, mode if modes else None)
+                has_failed = any(check.failures for check in checks)
+                made, noted = try_mode(Trial(devices, wrapper, call, found), mode, has_failed)
+                checks += made
+                notes |= dict.fromkeys(noted)
+        return Report(str(devices), tuple(checks), tuple(notes))
+
+
+@contextmanager
+def _wrapper(devices: Devices, model: nn.Module) -> Iterator[nn.DataParallel[nn.Module]]:
+    """The model's own wrapper, with two GPUs even if it was made where there were none."""
+    if not isinstance(model, nn.DataParallel):
+        yield nn.DataParallel(model, devices.ids)
+        return
+    usual = vars(nn.DataParallel(model.module, devices.ids))
+    settings = {name: usual[name] for name in ("device_ids", "output_device", "src_device_obj")}
+    settings["dim"] = vars(model).get("dim", 0)
+    with patch.dict(vars(model), {} if len(model.device_ids) == 2 else settings):
+        yield model
+
+
+def _prepare(wrapper: nn.DataParallel[nn.Module], mode: str | None) -> None:
+    try:
+        wrapper.module.to(wrapper.src_device_obj)
+        if mode:
+            wrapper.module.train(mode == "train")
+    except Exception as error:
+        raise CannotVerify(f"the model cannot be put on a GPU: {located(error)}") from error
 
 
 def _require_weights(model: object) -> None:
     if not isinstance(model, nn.Module):
         raise CannotVerify(f"expected an nn.Module, got {type(model).__name__}")
-    for name, tensor in (*model.named_parameters(), *model.named_buffers()):
+    try:
+        weights = (*model.named_parameters(), *model.named_buffers())
+    except TypeError as error:  # A Module with `__eq__` has no hash.
+        raise CannotVerify(f"PyTorch cannot list the model's weights: {summary(error)}") from error
+    for name, tensor in weights:
         if nn.parameter.is_lazy(tensor):
             raise CannotVerify(f"`{name}` is lazy: call the model once, as DataParallel requires")
         if tensor.is_meta:
@@ -91,11 +127,11 @@ def _split_weights(model: nn.Module) -> tuple[Failure, ...]:
         return ()
     places = [f"{listed(list(names))} on {device}" for device, names in children.items()]
     message = f"DataParallel needs all weights on one device, but found {'; '.join(places)}"
-    return (Failure(message, class_site(*model.modules()), "split-model"),)
+    return (Failure(message, class_site(*nn.Module.modules(model)), "split-model"),)
 
 
 @contextmanager
-def _borrowed(model: nn.Module, call: Call) -> Iterator[None]:
+def _borrowed(model: nn.Module, call: Call) -> Iterator[Snapshot]:
     """Let the model be moved and run, quietly, and then put everything back."""
     with ExitStack() as stack:
         stack.enter_context(torch.inference_mode(False))
@@ -112,91 +148,4 @@ def _borrowed(model: nn.Module, call: Call) -> Iterator[None]:
         for tensor in found.tensors:
             if tensor.is_leaf:
                 tensor.grad = None
-        yield
-
-
-def _checks(mode: str, made: dict[str, Check], skipped: str = "") -> list[Check]:
-    """A mode's checks in order. Those that are not among `made` were `skipped`."""
-    names = {
-        "run": "replicas run",
-        "outputs": "outputs equal those on one device",
-        **({"gradients": "gradients equal those on one device"} if mode == "train" else {}),
-        "state": "no state is lost",
-    }
-    results = [(name, made.get(key, Check("", skipped=skipped))) for key, name in names.items()]
-    return [Check(f"{mode}: {name}", each.failures, each.skipped) for name, each in results]
-
-
-def _try_mode(
-    devices: Devices, model: nn.Module, call: Call, mode: str, earlier: list[Check]
-) -> list[Check]:
-    def broken(failure: Failure) -> list[Check]:
-        return _checks(mode, {"run": Check("", (failure,))}, "the replicas do not run")
-
-    try:
-        model.to(torch.device("cuda", devices.ids[0]))
-        model.train(mode == "train")
-    except Exception as error:
-        raise CannotVerify(f"the model cannot be put on a GPU: {located(error)}") from error
-    trial = Trial(devices, model, call)
-    trial.chunks()
-    single = None
-    try:
-        single = trial.on_one_device()
-    except DeviceMismatch:
-        pass  # The replicas will meet it too, and they keep the record that explains it.
-    except (Exception, SystemExit) as error:
-        if trial.runs_on_whole_batch():
-            message = (
-                "forward runs on the whole batch but not on half of it, and DataParallel splits "
-                f"every input tensor along its first dimension; {summary(error)}"
-            )
-            return broken(Failure(message, error_site(error)))
-        how = f"fails on a single {devices.kind} too: {located(error)}"
-        if any(check.failures for check in earlier):
-            return _checks(mode, {}, how)
-        raise CannotVerify(f"in {mode} mode, the model {how}") from error
-
-    replicas, outside = trial.on_replicas()
-    for replica in replicas:
-        if replica.error:
-            return broken(_diagnosis(trial, replica).of_error(replica.error))
-    if outside:
-        step = "gather what forward returns" if replicas else "copy the model"
-        message = f"DataParallel cannot {step}; {summary(outside)}"
-        return broken(Failure(message, class_site(*model.modules())))
-    if single is None:
-        raise CannotVerify(f"in {mode} mode, the model mixes devices, but only without replicas")
-    try:
-        parallel = trial.outcome_of(replicas)
-    except Exception as error:
-        site = error_site(error) or class_site(*model.modules())
-        return broken(Failure(f"backward through the replicas raised {summary(error)}", site))
-    return _checks(mode, _compare(trial, single, parallel, replicas))
-
-
-def _diagnosis(trial: Trial, replica: Replica) -> Diagnosis:
-    return Diagnosis(trial.model, trial.call, replica, trial.start.changes())
-
-
-def _differences(first: Outcome, second: Outcome) -> dict[str, str | None]:
-    outputs = map(difference, first.outputs, second.outputs)
-    return {
-        "outputs": next(filter(None, outputs), None),
-        "gradients": difference(first.gradients, second.gradients),
-    }
-
-
-def _compare(
-    trial: Trial, single: Outcome, parallel: Outcome, replicas: list[Replica]
-) -> dict[str, Check]:
-    made = dict.fromkeys(("run", "outputs", "gradients"), Check(""))
-    differences = {key: how for key, how in _differences(single, parallel).items() if how}
-    for key, how in differences.items():
-        made[key] = Check("", (_diagnosis(trial, replicas[-1]).of_difference(how),))
-    made["state"] = Check("", tuple(state_failures(trial, single, parallel, replicas)))
-    if differences:
-        unrepeatable = _differences(single, trial.on_one_device())
-        for key in filter(unrepeatable.get, differences):
-            made[key] = Check("", skipped="they vary between seeded runs on one device")
-    return made
+        yield found

@@ -3,21 +3,22 @@
 import functools
 import inspect
 import re
-import traceback
 import types
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from dpfix.verify.devices import CPU, DeviceMismatch
+from dpfix.verify.devices import CPU
 from dpfix.verify.objects import CONTAINERS, Slot, attributes, walk
 from dpfix.verify.placement import memory_of
-from dpfix.verify.replicas import Access, Call, Replica
+from dpfix.verify.replicas import Access, Call, Replica, TimeLimit
 from dpfix.verify.results import Failure
 from dpfix.verify.sites import class_site, error_site, summary
 from dpfix.verify.snapshot import Changes
+from dpfix.verify.watch import Mismatch
 
 _CAUSES = {
     "module-container": "is not registered, so it is neither moved nor copied to the replicas",
@@ -47,22 +48,32 @@ class Diagnosis:
         """`changed` is what changed on the original while the replicas ran."""
         self._model, self._call, self._replica, self._changed = model, call, replica, changed
         self._modules = dict(model.named_modules())
-        self._registered = {id(each) for each in (*model.modules(), *model.parameters())}
+        self._registered = {id(each) for each in (*self._modules.values(), *model.parameters())}
+        self._accesses = replica.accesses
+        self._slots: dict[str, list[Slot]] = {}
 
     def of_error(self, error: BaseException) -> Failure:
-        site = error_site(error) or class_site(*self._model.modules())
-        if isinstance(error, DeviceMismatch):
-            failure = self._of_mismatch(error)
-        else:
-            symptom = f"forward raised {summary(error)}"
-            failure = self._explain(symptom) or Failure(f"on a replica, {symptom}")
-        return Failure(failure.message, failure.site or site, failure.rule, failure.attribute)
+        site = (
+            getattr(error, "site", None) or error_site(error) or class_site(*self._modules.values())
+        )
+        if isinstance(error, TimeLimit):
+            return Failure("a replica was stopped here: it took far longer than one device", site)
+        symptom = f"forward raised {summary(error)}"
+        failure = self._explain(symptom) or Failure(f"on a replica, {symptom}")
+        return replace(failure, site=failure.site or site)
 
     def of_difference(self, difference: str) -> Failure:
         symptom = f"compared with one device, {difference}"
         failure = self._explain(symptom) or Failure(symptom)
-        site = failure.site or class_site(*self._model.modules())
-        return Failure(failure.message, site, failure.rule, failure.attribute)
+        return replace(failure, site=failure.site or class_site(*self._modules.values()))
+
+    def of_mismatches(self) -> Iterator[Failure]:
+        for mismatch in self._replica.watch.mismatches:
+            self._accesses = self._replica.accesses[: mismatch.accesses]
+            failure = self._of_mismatch(mismatch)
+            site = failure.site or mismatch.site or class_site(*self._modules.values())
+            yield replace(failure, site=site)
+        self._accesses = self._replica.accesses
 
     def _explain(self, symptom: str) -> Failure | None:
         """Blame the latest read that gives a replica something else than it gives the original."""
@@ -78,45 +89,48 @@ class Diagnosis:
                 return self._blame_route(route, symptom)
         return None
 
-    def _of_mismatch(self, error: DeviceMismatch) -> Failure:
-        strays = [
-            tensor
-            for tensor, device in error.operands
-            if device != self._replica.device and (tensor.dim() or device != CPU)
-        ] or [tensor for tensor, device in error.operands if device != self._replica.device]
-        frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
-        routes = list(self._routes())
-
+    def _of_mismatch(self, mismatch: Mismatch) -> Failure:
+        symptom, origin = mismatch.message, mismatch.origin
+        routes, sources = list(self._routes()), list(origin.sources)
+        holders = [route for route in routes if _holds(route.slot.value, sources)]
         # The outermost frame that has a stale module in hand shows where the replica was left.
-        for frame in frames:
-            held = {id(value) for value in frame.f_locals.values() if isinstance(value, nn.Module)}
-            for route in routes:
-                if id(route.slot.value) in held and _holds(route.slot.value, strays):
-                    return self._blame_route(route, str(error))
-        for route in routes:
-            if _holds(route.slot.value, strays):
-                return self._blame_route(route, str(error))
-        for access in reversed(self._replica.accesses):
-            if any(_holds(tensor, strays) for tensor in access.held):  # It has been taken out.
-                return _blame("shared-state", access.path, access, str(error))
+        for route in (
+            r for _, held in mismatch.frames for r in holders if id(r.slot.value) in held
+        ):
+            return self._blame_route(route, symptom)
+        if holders:
+            return self._blame_route(holders[0], symptom)
+        for access in reversed(self._accesses):
+            if any(_holds(tensor, sources) for tensor in access.held):  # It has been taken out.
+                return _blame("shared-state", access.path, access, symptom)
         for slot in walk([("args", self._call.args), ("kwargs", self._call.kwargs)]):
-            if _holds(slot.value, strays):
+            if _holds(slot.value, sources):
                 return Failure(
                     f"the input `{slot.path}` is inside an object, and DataParallel scatters only "
-                    f"tensors, tuples, lists and dicts; {error}"
+                    f"tensors, tuples, lists and dicts; {symptom}"
                 )
-        # The stray tensor was computed, so look for what it could have been computed from.
-        devices = {tensor.device for tensor in strays}
-        for route in routes:
+        if blamed := _of_global(mismatch):
+            return blamed
+        devices = {device for _, device in mismatch.strays}
+        if origin.made and not origin.is_placed and devices == {CPU}:
+            message = f"a tensor is made on the host; {symptom}"
+            return Failure(message, origin.made, "host-tensor")
+        named = [r for r in routes if r.access.site and _named_device(r.slot.value) in devices]
+        for route in sorted(named, key=lambda route: route.access.site != origin.made)[:1]:
+            return self._blame_route(route, symptom)
+        # Torch made it out of sight, so look for what it could have been computed from.
+        for route in () if origin.made else routes:
             if route.access.site and devices & _devices_of(route.slot.value):
-                return self._blame_route(route, str(error))
-        message = f"a tensor is not on the replica's device, {self._replica.device}; {error}"
-        return Failure(message, rule="fixed-device")
+                return self._blame_route(route, symptom)
+        if not origin.made and devices == {CPU}:  # The old constructors pass no mode.
+            return Failure(f"a tensor is made on the host; {symptom}", None, "host-tensor")
+        message = f"a tensor is not on the replica's device, {self._replica.device}; {symptom}"
+        return Failure(message, origin.made, "fixed-device")
 
     def _reads(self) -> Iterator[Access]:
         """The last read of each attribute, latest first."""
         seen = set()
-        for access in reversed(self._replica.accesses):
+        for access in reversed(self._accesses):
             if not access.is_write and access.path not in seen:
                 seen.add(access.path)
                 yield access
@@ -124,16 +138,21 @@ class Diagnosis:
     def _routes(self) -> Iterator[_Route]:
         for access in self._reads():
             owner = self._modules[self._replica.paths[id(access.module)]]
-            registries = (owner._modules, owner._parameters, owner._buffers)
-            # A data descriptor answers in place of whatever the instance holds.
-            if any(access.name in registry for registry in registries) or inspect.isdatadescriptor(
-                inspect.getattr_static(type(owner), access.name, None)
-            ):
-                continue
-            value = attributes(owner).get(access.name)
-            if value is vars(access.module).get(access.name, value):
-                for slot in walk([(access.path, value)], stop=self._registered):
-                    yield _Route(access, owner, slot)
+            if access.path not in self._slots:
+                self._slots[access.path] = list(self._shared(access, owner))
+            yield from (_Route(access, owner, slot) for slot in self._slots[access.path])
+
+    def _shared(self, access: Access, owner: nn.Module) -> Iterator[Slot]:
+        """What an attribute leads to, if the replica has the same as the original."""
+        registries = (owner._modules, owner._parameters, owner._buffers)
+        # A data descriptor answers in place of whatever the instance holds.
+        if any(access.name in registry for registry in registries) or inspect.isdatadescriptor(
+            inspect.getattr_static(type(owner), access.name, None)
+        ):
+            return
+        value = attributes(owner).get(access.name)
+        if value is vars(access.module).get(access.name, value):
+            yield from walk([(access.path, value)], stop=self._registered)
 
     def _blame_route(self, route: _Route, symptom: str) -> Failure:
         rule = self._rule(route)
@@ -160,6 +179,18 @@ class Diagnosis:
         if any(isinstance(step, nn.Module | nn.Parameter) for step in route.slot.chain):
             return "module-container"
         return "moved-parameter" if _is_converted_parameter(target) else "plain-tensor"
+
+
+def _of_global(mismatch: Mismatch) -> Failure | None:
+    """The innermost of the user's files that has the tensor, or its layer, in a global."""
+    for scope, _ in reversed(mismatch.frames):
+        data = [(k, v) for k, v in scope.items() if isinstance(v, (Tensor, nn.Module, *CONTAINERS))]
+        for slot in walk(each for each in data if not each[0].startswith("__")):
+            if _holds(slot.value, list(mismatch.origin.sources)):
+                rule = "plain-tensor" if isinstance(slot.value, Tensor) else "module-container"
+                message = f"the global `{slot.path}` {_CAUSES[rule]}; {mismatch.message}"
+                return Failure(message, None, rule, slot.path)
+    return None
 
 
 def _blame(rule: str, path: str, access: Access, symptom: str) -> Failure:

@@ -113,7 +113,7 @@ def walk(roots: Iterable[tuple[str, Any]], stop: Collection[int] = ()) -> Iterat
 
 def slots(model: nn.Module) -> Iterator[Slot]:
     """Every slot under every attribute of the model's registered modules."""
-    modules = dict(model.named_modules())
+    modules = dict(nn.Module.named_modules(model))
     roots = (
         (join(prefix, name), value)
         for prefix, module in modules.items()

@@ -42,6 +42,12 @@ def place(memory: Any, device: torch.device) -> None:
         memory._dpfix_device = device
 
 
+def copy_to(tensor: Tensor, device: torch.device) -> Tensor:
+    copy = tensor.to(copy=True)
+    place(memory_of(copy), device)
+    return copy
+
+
 def result_device(name: str, args: Sequence[Any], operands: Sequence[Tensor]) -> torch.device:
     """Where CUDA puts the result of an operation. Raises where CUDA would."""
     if name in _FOLLOW_FIRST or len(operands) == 1:

@@ -17,6 +17,16 @@ def seed(value: int) -> None:
         numpy.random.seed(value)
 
 
+def fingerprint() -> object:
+    """Something that changes whenever a random number is drawn."""
+    states = [torch.get_rng_state()]
+    if torch.cuda.is_initialized():  # type: ignore[no-untyped-call]
+        states += torch.cuda.get_rng_state_all()
+    numpy = sys.modules.get("numpy")
+    drawn = numpy.random.get_state()[1:3] if numpy else ((), 0)
+    return random.getstate(), [state.tolist() for state in states], list(drawn[0]), drawn[1]
+
+
 def save() -> Callable[[], None]:
     """Return a function that puts the generators, and the current GPU's, back as they are now."""
     undo: list[Callable[[], object]] = [

@@ -1,11 +1,13 @@
 """Running DataParallel so that it repeats exactly, and noting what each replica touches."""
 
+import ctypes
 import sys
 import threading
 import time
-from collections.abc import Iterator, Sequence
+import traceback
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 from unittest.mock import patch
@@ -18,6 +20,7 @@ from dpfix.verify.devices import Devices
 from dpfix.verify.objects import REGISTRIES, join
 from dpfix.verify.results import Site
 from dpfix.verify.sites import user_site
+from dpfix.verify.watch import Watch
 
 _UNTRACED = {*REGISTRIES, "__dict__", "__class__"}
 
@@ -44,9 +47,26 @@ class Replica:
     device: torch.device
     paths: dict[int, str]
     """By id, the paths of its own modules and of the original's."""
-    accesses: list[Access] = field(default_factory=list)
+    watch: Watch
+    accesses: list[Access]
     output: Any = None
     error: BaseException | None = None
+    thread: int | None = None
+    """The id of its thread, while it runs."""
+
+
+class Ran(NamedTuple):
+    replicas: list[Replica]
+    output: Any
+    """What the wrapper returned."""
+    error: BaseException | None
+    """What it raised outside the replicas."""
+
+
+class TimeLimit(BaseException):
+    """A replica has taken too long. Nothing of the user's is meant to catch this."""
+
+    site: Site | None = None
 
 
 class _Turns:
@@ -90,43 +110,72 @@ _running = _Running()
 
 
 def run_replicas(
-    devices: Devices, model: nn.Module, call: Call, seed: int
-) -> tuple[list[Replica], Exception | None]:
-    """Call the model through DataParallel. Return its replicas, and any error outside them."""
-    parallel = devices.data_parallel(model)
-    parallel_apply = parallel.parallel_apply
+    devices: Devices,
+    wrapper: nn.DataParallel[nn.Module],
+    call: Call,
+    seconds: float,
+    lookups: Collection[Site | None] = (),
+) -> Ran:
+    """Call the wrapper. At the lines in `lookups`, `parameters()` works on a replica."""
+    parallel_apply, model = wrapper.parallel_apply, wrapper.module
     replicas: list[Replica] = []
 
     def run(turns: _Turns, index: int, module: nn.Module, /, *args: Any, **kwargs: Any) -> Any:
         replica = replicas[index]
         turns.wait(index)
         try:
-            randomness.seed(seed)
+            randomness.seed(0)
+            replica.thread = threading.get_ident()
             _running.replica, _running.hand_over = replica, partial(turns.hand_over, index)
-            with devices:
+            with devices.active(), devices.watched(replica.watch):
                 replica.output = module(*args, **kwargs)
-        except (Exception, SystemExit) as error:
-            replica.error = error
+        except BaseException as error:
+            replica.error = replica.error or error
         finally:
-            _running.replica = None
+            _running.replica = replica.thread = None
             turns.leave(index, for_good=True)
         return replica.output
 
     def apply_in_turns(modules: Sequence[nn.Module], inputs: Any, kwargs: Any) -> Any:
-        for module, index in zip(modules, devices.ids, strict=False):
+        for module, index in zip(modules, wrapper.device_ids, strict=False):
             paths = {id(m): path for root in (model, module) for path, m in root.named_modules()}
-            replicas.append(Replica(torch.device("cuda", index), paths))
+            device, accesses = torch.device("cuda", index), list[Access]()
+            replicas.append(Replica(device, paths, Watch(devices, device, accesses), accesses))
         turns = _Turns(len(modules))
         runs: Any = [partial(run, turns, *numbered) for numbered in enumerate(modules)]
-        with _traced():
-            return parallel_apply(runs, inputs, kwargs)
+        return parallel_apply(runs, inputs, kwargs)
 
-    try:
-        with patch.object(parallel, "parallel_apply", apply_in_turns):
-            parallel(*call.args, **call.kwargs)
-    except Exception as error:
-        return replicas, error
-    return replicas, None
+    outcome: list[Ran] = []
+    is_recording = torch.is_grad_enabled()
+
+    def call_wrapper() -> None:
+        try:
+            with devices.active(), torch.set_grad_enabled(is_recording):
+                outcome.append(Ran(replicas, wrapper.forward(*call.args, **call.kwargs), None))
+        except BaseException as error:
+            outcome.append(Ran(replicas, None, error))
+
+    with patch.dict(vars(wrapper), parallel_apply=apply_in_turns), _traced(lookups):
+        thread = threading.Thread(target=call_wrapper, daemon=True)
+        thread.start()
+        thread.join(seconds)
+        if thread.is_alive():
+            _stop(replicas)
+            thread.join(1)
+            return Ran(replicas, None, TimeLimit())
+    return outcome[0]
+
+
+def _stop(replicas: list[Replica]) -> None:
+    """Note where each replica is stuck, and end those that are still running Python."""
+    for replica in replicas:
+        if frame := sys._current_frames().get(thread := replica.thread or 0):
+            replica.error = error = TimeLimit()
+            error.site = next(
+                filter(None, (user_site(*f) for f in traceback.walk_stack(frame))), None
+            )
+            raised = ctypes.c_ulong(thread), ctypes.py_object(TimeLimit)
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(*raised)
 
 
 def _note(module: nn.Module, name: str, is_write: bool) -> None:
@@ -140,7 +189,21 @@ def _note(module: nn.Module, name: str, is_write: bool) -> None:
 
 
 @contextmanager
-def _traced() -> Iterator[None]:
+def _traced(lookups: Collection[Site | None]) -> Iterator[None]:
+    def lookup(name: str) -> Any:
+        real = getattr(nn.Module, name)
+
+        def look_up(module: nn.Module, *args: Any, **kwargs: Any) -> Any:
+            if (
+                "_former_parameters" not in vars(module)
+                or user_site(sys._getframe(1)) not in lookups
+            ):
+                return real(module, *args, **kwargs)
+            named = module._named_members(lambda m: vars(m).get("_former_parameters", {}).items())
+            return named if name == "named_parameters" else (weight for _, weight in named)
+
+        return look_up
+
     def read(module: nn.Module, name: str) -> Any:
         _note(module, name, is_write=False)
         return object.__getattribute__(module, name)
@@ -170,5 +233,6 @@ def _traced() -> Iterator[None]:
         __setattr__=writer(nn.Module.__setattr__),
         register_buffer=writer(nn.Module.register_buffer),
         _call_impl=call,
+        **{name: lookup(name) for name in ("parameters", "named_parameters")},
     ):
         yield

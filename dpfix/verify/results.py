@@ -8,6 +8,30 @@ from typing import Literal, NamedTuple
 
 from dpfix.report.streams import printable
 
+OTHER = "replica-error"
+"""What a failure goes by in a list of findings, if no rule covers it."""
+_ADVICE = {
+    "module-container": "hold the layers in an `nn.ModuleList` or `nn.ModuleDict`",
+    "aliased-container": "read the layers through `self`, by their registered names",
+    "bound-method": "make it a method, which reaches the layers through `self`",
+    "patched-instance": "define the method in a subclass",
+    "back-reference": "pass what is needed as an argument, on each call",
+    "plain-tensor": "move it to the input's device where it is used, or register it as a buffer",
+    "host-tensor": "make it with `device=` the input's device",
+    "moved-parameter": "convert the data first: `nn.Parameter(t.to(device))`",
+    "fixed-device": "take the device from an input, as `x.device`",
+    "shared-state": "put the device in the key, or keep the value in a local variable",
+    "parameter-lookup": "name the weight, as `self.fc.weight`, or take the device from an input",
+    "lost-state": "return the value from `forward`, or update a buffer in place",
+    "split-model": "load the model on one device, or do not wrap it",
+    "ungatherable-output": "return only tensors on the input's device, with the batch first",
+    "batch-split": "give the wrapper the batch's `dim=`, and pass what is per sample as a tensor",
+    "wrapped-twice": "wrap only the outermost model",
+    "wrapper-attribute": "read it from `model.module`",
+    "unreduced-loss": "call `.mean()` on it first",
+    "wrapped-checkpoint": "save and load through `model.module`, so that the keys have no prefix",
+}
+
 
 class CannotVerify(Exception):
     """The model could not be run, so nothing is known about its replicas."""
@@ -30,6 +54,10 @@ class Failure:
     """The dpfix rule that covers it, if one does."""
     attribute: str | None = None
     """Its path from the model, such as `backbone.lateral_convs[0]`."""
+
+    @property
+    def advice(self) -> str:
+        return _ADVICE.get(self.rule or "", "")
 
     def lines(self) -> Iterator[str]:
         yield ": ".join(str(part) for part in (self.site, self.rule, self.message) if part)
@@ -54,6 +82,8 @@ class Report:
     devices: str
     """What the model ran on."""
     checks: tuple[Check, ...]
+    notes: tuple[str, ...] = ()
+    """What works, but may surprise."""
 
     @property
     def failures(self) -> tuple[Failure, ...]:
@@ -81,8 +111,12 @@ class Report:
             lines += ["", *first.lines()]
             if others:
                 lines.append(f"    likewise {listed([str(each.attribute) for each in others])}")
-        lines += ["", "The model replicates." if self.passed else "The model does not replicate."]
-        return "\n".join(map(printable, lines))
+            lines += [f"    to do: {first.advice}"] if first.advice else []
+        return "\n".join(map(printable, [*lines, "", *self.conclusion()]))
+
+    def conclusion(self) -> Iterator[str]:
+        yield from (f"note: {note}" for note in self.notes)
+        yield "The model replicates." if self.passed else "The model does not replicate."
 
 
 def listed(names: Sequence[str], limit: int = 3) -> str:

@@ -1,21 +1,22 @@
 """Two pretend GPUs. Tensors stay in host memory, and each storage is tagged with its device."""
 
 import sys
-import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from functools import partial
+from contextlib import ExitStack, contextmanager
+from functools import partial, partialmethod
 from typing import Any
+from unittest.mock import patch
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.utils import checkpoint
 from torch.utils._device import _device_constructors
 
-from dpfix.verify import stand_ins
-from dpfix.verify.devices import CPU, DeviceMismatch, Devices
+from dpfix.verify import pretend_autograd, pretend_cuda, pretend_parallel
+from dpfix.verify.devices import CPU, DeviceMismatch
 from dpfix.verify.objects import tensors_in
-from dpfix.verify.placement import device_of, memory_of, place, result_device
+from dpfix.verify.placement import copy_to, device_of, memory_of, place, result_device
+from dpfix.verify.pretending import Pretending
 
 _QUERIES: dict[str, Callable[[torch.device], object]] = {
     "device": lambda device: device,
@@ -28,65 +29,35 @@ _CONVERSIONS = {"tensor", "as_tensor", "asarray"}
 _HOST_LENGTHS = {"_pack_padded_sequence", "_pad_packed_sequence"}
 
 
-class _ThreadState(threading.local):
-    current = 0
-    in_backward = False
-
-
-class SimulatedDevices(Devices):
+class SimulatedDevices(Pretending):
     """While active in a thread, tensors report, change and check their pretend devices."""
 
     kind = "simulated GPU"
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.thread = _ThreadState()
 
     def __str__(self) -> str:
         return "two simulated GPUs"
 
     @contextmanager
     def installed(self) -> Iterator[None]:
-        with stand_ins.installed(self), self:
+        parts = (pretend_cuda, pretend_parallel, pretend_autograd)
+        replacements = [each for part in parts for each in part.replacements(self)]
+        for script in (torch._C.ScriptFunction, torch._C.ScriptMethod):
+            call = partialmethod(_call_script, self, script.__call__)
+            replacements.append((script, "__call__", call))
+        with ExitStack() as stack:
+            for owner, name, replacement in replacements:
+                stack.enter_context(patch.object(owner, name, replacement))
+            stack.enter_context(self)
             yield
 
-    def data_parallel(self, model: nn.Module) -> nn.DataParallel[nn.Module]:
-        return stand_ins.DataParallel(model, self)
+    def device_of(self, tensor: Tensor) -> torch.device:
+        return device_of(tensor)
 
-    def backward(self, outputs: Sequence[Tensor], gradients: Sequence[Tensor]) -> None:
-        # Through `torch.autograd.backward`, checkpointed code would rerun with this mode off.
-        self.thread.in_backward = True
-        try:
-            torch.autograd.Variable._execution_engine.run_backward(
-                tuple(outputs), tuple(gradients), True, False, (), True, True
-            )
-        finally:
-            self.thread.in_backward = False
+    def run_on(self, device: torch.device, func: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+        with self.current(device), self.lenient():
+            return self.run(func, args, kwargs)
 
-    @contextmanager
-    def current(self, device: Any) -> Iterator[None]:
-        """Make `device` the one that a bare "cuda" means in this thread."""
-        before = self.thread.current
-        self.set_current(device)
-        try:
-            yield
-        finally:
-            self.thread.current = before
-
-    def set_current(self, device: Any) -> None:
-        if device not in (None, -1) and (index := self.resolve(device).index) is not None:
-            self.thread.current = index
-
-    def resolve(self, device: Any) -> torch.device:
-        device = torch.device("cuda", device) if isinstance(device, int) else torch.device(device)
-        if device.type == "cuda" and device.index is None:
-            return torch.device("cuda", self.thread.current)
-        return CPU if device.type == "cpu" else device
-
-    def __torch_function__(
-        self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
-    ) -> Any:
-        kwargs = kwargs or {}
+    def run(self, func: Callable[..., Any], args: Any, kwargs: Any) -> Any:
         name = getattr(func, "__name__", "")
         if name == "__get__":
             name = getattr(func.__self__, "__name__", name)  # type: ignore[attr-defined]
@@ -94,11 +65,11 @@ class SimulatedDevices(Devices):
             return func(self.resolve(args[0]), *args[1:], **kwargs)
         if args and isinstance(args[0], Tensor):
             # Checkpointing compares a device read inside an operation with one read outside.
-            if name in _QUERIES and sys._getframe(1).f_globals is not vars(checkpoint):
+            if name in _QUERIES and sys._getframe(2).f_globals is not vars(checkpoint):
                 return _QUERIES[name](device_of(args[0]))
             if name in _MOVES:
                 return self._move(name, *args, **kwargs)
-            if name == "pin_memory":
+            if name in ("pin_memory", "record_stream"):
                 return args[0]
             if name in ("numpy", "__array__") and device_of(args[0]).type == "cuda":
                 raise TypeError("can't convert a GPU tensor to numpy. Use Tensor.cpu() first.")
@@ -120,15 +91,18 @@ class SimulatedDevices(Devices):
             try:
                 device = result_device(name, args, operands)
             except DeviceMismatch:
-                if not self.thread.in_backward:  # Gradients are made where no tag reaches.
+                if not self.thread.is_lenient:
                     raise
+                device = self.resolve("cuda")
+        elif self.default is not None and func in _device_constructors():
+            device = self.resolve(self.default)
         if kwargs.get("pin_memory"):
             kwargs = {**kwargs, "pin_memory": False}
         result = func(*args, **kwargs)
         if name in _CONVERSIONS and (operands or device != CPU):
             # These may share memory with their argument, which must stay where it is.
             source = device_of(args[0]) if args and isinstance(args[0], Tensor) else None
-            return result if device_of(result) == source == device else _copy(result, device)
+            return result if device_of(result) == source == device else copy_to(result, device)
         place_results(result[0] if name in _HOST_LENGTHS else result, operands, device)
         return result
 
@@ -158,7 +132,7 @@ class SimulatedDevices(Devices):
         else:
             result = tensor.to(*args, **kwargs)
         if memory_of(result) is memory_of(tensor):
-            return result if device == source else _copy(result, device)
+            return result if device == source else copy_to(result, device)
         place(memory_of(result), device)
         return result
 
@@ -170,6 +144,12 @@ class SimulatedDevices(Devices):
             gpus = (device for device in map(device_of, operands) if device != CPU)
             place_results(result, operands, next(gpus, CPU))
         return result
+
+
+def _call_script(
+    script: Any, devices: SimulatedDevices, call: Any, /, *args: Any, **kwargs: Any
+) -> Any:
+    return devices.call_script(call, script, *args, **kwargs)
 
 
 def place_results(result: object, operands: Sequence[Tensor], device: torch.device) -> None:
@@ -185,9 +165,3 @@ def _through_double(
     func: Callable[..., Tensor], tensor: Tensor, /, *args: Any, **kwargs: Any
 ) -> Tensor:
     return func(tensor.double(), *args, **kwargs).to(tensor.dtype)
-
-
-def _copy(tensor: Tensor, device: torch.device) -> Tensor:
-    copy = tensor.to(copy=True)
-    place(memory_of(copy), device)
-    return copy

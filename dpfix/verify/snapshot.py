@@ -25,13 +25,20 @@ _ABSENT = object()
 class Snapshot:
     """The state of a model, and of the objects among its `inputs`."""
 
-    def __init__(self, model: nn.Module, inputs: object) -> None:
+    _copies: dict[int, Tensor]
+
+    def __init__(self, model: nn.Module, inputs: object, earlier: "Snapshot | None" = None) -> None:
+        """It shares the copies of an `earlier` one, where they still have the same values."""
         self._model = model
         own = list(slots(model))
         held = {id(slot.value): slot.value for slot in (*own, *walk([("", (model, inputs))]))}
         self.tensors = [value for value in held.values() if isinstance(value, Tensor)]
+        known = earlier._copies if earlier else {}
         with torch._C.DisableTorchFunction():
-            copies = {id(tensor): tensor.detach().clone() for tensor in self.tensors}
+            self._copies = copies = {
+                id(t): known[id(t)] if _is_copy(known.get(id(t)), t) else t.detach().clone()
+                for t in self.tensors
+            }
             self._undo = [undo for value in held.values() for undo in _undoers(value, copies)]
         self._values = {slot.path: copies.get(id(slot.value), slot.value) for slot in own}
 
@@ -47,6 +54,10 @@ class Snapshot:
             if isinstance(slot.value, (Tensor, *SCALARS))
             and not is_identical(slot.value, self._values.get(slot.path, _ABSENT))
         }
+
+
+def _is_copy(copy: Tensor | None, tensor: Tensor) -> bool:
+    return copy is not None and copy.dtype == tensor.dtype and is_identical(copy, tensor)
 
 
 def _copy(value: Any) -> Any:

@@ -17,15 +17,15 @@ from dpfix.verify.trial import Outcome, Trial, flatten
 
 def state_failures(
     trial: Trial, single: Outcome, parallel: Outcome, replicas: Sequence[Replica]
-) -> Iterator[Failure]:
-    """Expects the model as the replicas left it."""
+) -> Iterator[Failure | str]:
+    """Failures, and notes. Expects the model as the replicas left it."""
     (first, second), (kept,) = single.changes, parallel.changes
     accesses: dict[str, list[Access]] = {}
     for access in replicas[0].accesses:
         accesses.setdefault(access.path, []).append(access)
 
     def failure(rule: str, path: str, attribute: str, what: str) -> Failure:
-        site = _site(accesses.get(attribute, [])) or class_site(*trial.model.modules())
+        site = _site(accesses.get(attribute, [])) or class_site(*nn.Module.modules(trial.model))
         return Failure(f"`{path}` {what}", site, rule, path)
 
     from_batch = {path for path in first.keys() & second if _varies(first[path], second[path])}
@@ -44,9 +44,14 @@ def state_failures(
         for path, (attribute, value) in first.items()
         if attribute not in spared and not _is_scratch(accesses.get(attribute, []))
     }
+    saved = nn.Module.state_dict(trial.model, keep_vars=True) if lost else {}
     for attribute in dict.fromkeys(lost[path][0] for path in _missed(trial, lost, from_batch)):
         what = "is updated on the replica, which is thrown away, so the model keeps the old value"
-        yield failure("lost-state", attribute, attribute, what)
+        is_read = any(not access.is_write for access in accesses.get(attribute, []))
+        if is_read or attribute in saved or attribute not in accesses:
+            yield failure("lost-state", attribute, attribute, what)
+        else:
+            yield f"`{attribute}` {what}. That matters only if other code reads it"
 
 
 def _idle_counters(model: nn.Module) -> set[str]:

@@ -1,22 +1,23 @@
 """One model and one batch, run on a single device or on replicas from the same starting state."""
 
-from collections.abc import Iterable, Sequence
+import time
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn.parallel.scatter_gather import scatter_kwargs
 from torch.utils._pytree import tree_map_only
 
 from dpfix.verify import randomness
 from dpfix.verify.devices import Devices
 from dpfix.verify.objects import SCALARS, slots, tensors_in, walk
-from dpfix.verify.replicas import Call, Replica, run_replicas
-from dpfix.verify.results import CannotVerify
+from dpfix.verify.replicas import Call, Ran, Replica, run_replicas
+from dpfix.verify.results import CannotVerify, Site
 from dpfix.verify.sites import summary
 from dpfix.verify.snapshot import Changes, Snapshot
+from dpfix.verify.watch import Watch
 
 
 @dataclass(frozen=True)
@@ -26,32 +27,41 @@ class Outcome:
     gradients: dict[str, Tensor]
     changes: list[Changes]
     """What changed on the original: after each chunk alone, or once after all the replicas."""
+    is_backward_random: bool = False
+
+
+LEAST_SECONDS = 30.0
+"""The replicas get this long, or fifty times what one device took."""
 
 
 class Trial:
     """Expects a model that is on the first device and in the mode to be tried."""
 
-    def __init__(self, devices: Devices, model: nn.Module, call: Call) -> None:
-        self.devices, self.model = devices, model
+    def __init__(
+        self, devices: Devices, wrapper: nn.DataParallel[nn.Module], call: Call, found: Snapshot
+    ) -> None:
+        self.devices, self.wrapper, self.model = devices, wrapper, wrapper.module
         # From the host, every chunk is a fresh copy, which forward is free to write into.
         self.call = Call(*tree_map_only(Tensor, _on_host, tuple(call)))
-        self.start = Snapshot(model, call)
+        self.start, self.seconds = Snapshot(self.model, call, found), LEAST_SECONDS
+        self.watch = Watch(devices, torch.device("cuda", wrapper.device_ids[0]), traces=False)
+        """Of the runs on one device."""
         self._weights = {
             id(slot.value): slot
-            for slot in reversed(list(slots(model)))
+            for slot in reversed(list(slots(self.model)))
             if isinstance(slot.value, Tensor) and slot.value.is_leaf and slot.value.requires_grad
         }
 
     def chunks(self, count: int = 2) -> list[Call]:
         """The batch as DataParallel splits it, but all on the first device."""
         try:
-            args, kwargs = scatter_kwargs(*self.call, self.devices.ids[:1] * count)
+            args, kwargs = self.wrapper.scatter(*self.call, self.wrapper.device_ids[:1] * count)
         except Exception as error:
             raise CannotVerify(f"DataParallel cannot split the inputs: {summary(error)}") from error
         if len(args) < count or not any(True for _ in tensors_in(self.call)):
             raise CannotVerify(
                 "the inputs do not split in two: DataParallel needs tensors, alone or in tuples, "
-                "lists and dicts, with a batch of at least 2 in their first dimension"
+                f"lists and dicts, with a batch of at least 2 in dimension {self.wrapper.dim}"
             )
         return [Call(*chunk) for chunk in zip(args, kwargs, strict=False)]
 
@@ -59,51 +69,58 @@ class Trial:
         """Call the original on one chunk, from whatever state it is in."""
         args, kwargs = self.chunks(of)[chunk]
         randomness.seed(seed)
-        return self.model(*args, **kwargs)
+        with self.devices.watched(self.watch):
+            return self.model(*args, **kwargs)
 
     def on_one_device(self) -> Outcome:
-        outputs, changes = [], []
+        outputs, changes, is_random, began = [], [], False, time.monotonic()
         gradients: dict[str, Tensor] = {}
         for chunk in range(2):
             self.start.restore()
             output = self.forward(chunk)
             outputs.append(flatten(output))
             changes.append(self.start.changes())
-            for name, gradient in self._gradients([output]).items():
-                gradients[name] = gradients[name] + gradient if chunk else gradient
-        return Outcome(outputs, gradients, changes)
+            before = randomness.fingerprint()
+            with self.devices.watched(self.watch):
+                self._backward([output])
+            is_random = is_random or randomness.fingerprint() != before
+            for name, gradient in self._gradients():
+                gradients[name] = gradients.pop(name) + gradient if chunk else gradient
+        self.seconds = max(LEAST_SECONDS, 50 * (time.monotonic() - began))
+        return Outcome(outputs, gradients, changes, is_random)
 
-    def on_replicas(self) -> tuple[list[Replica], Exception | None]:
+    def on_replicas(self, lookups: Collection[Site | None] = ()) -> Ran:
         self.start.restore()
-        return run_replicas(self.devices, self.model, self.call, seed=0)
+        return run_replicas(self.devices, self.wrapper, self.call, self.seconds, lookups)
 
     def outcome_of(self, replicas: Sequence[Replica]) -> Outcome:
         outputs = [replica.output for replica in replicas]
         flat, changes = [flatten(output) for output in outputs], self.start.changes()
-        return Outcome(flat, self._gradients(outputs), [changes])
+        self._backward(outputs)
+        return Outcome(flat, dict(self._gradients()), [changes])
 
-    def runs_on_whole_batch(self) -> bool:
+    def on_whole_batch(self) -> tuple[dict[str, Any], bool] | None:
+        """The output and whether it drew random numbers, or None if one device cannot give it."""
         self.start.restore()
-        with suppress(Exception):
-            self._gradients([self.forward(0, of=1)])
-            return True
-        return False
+        with suppress(Exception, SystemExit):
+            randomness.seed(0)
+            before = randomness.fingerprint()
+            output = flatten(self.forward(0, of=1))
+            return output, randomness.fingerprint() != before
+        return None
 
-    def _gradients(self, outputs: Iterable[Any]) -> dict[str, Tensor]:
-        if not torch.is_grad_enabled():
-            return {}
+    def _backward(self, outputs: Iterable[Any]) -> None:
         roots = [t for output in outputs for t in _leaves(output).values() if _is_trained(t)]
-        if roots:
-            self.devices.backward(roots, [_direction(root) for root in roots])
-        # DataParallel gives zeros to weights that the output does not depend on.
-        return {
-            f"the gradient of `{slot.path}`": (
-                torch.zeros_like(slot.value) if slot.value.grad is None else slot.value.grad
-            )
-            .to_dense()
-            .cpu()
-            for slot in reversed(self._weights.values())
-        }
+        if roots and torch.is_grad_enabled():
+            torch.autograd.backward(roots, [_direction(root) for root in roots], retain_graph=True)
+
+    def _gradients(self) -> Iterator[tuple[str, Tensor]]:
+        """They are taken off the weights, so that they are held only once."""
+        for slot in reversed(self._weights.values()) if torch.is_grad_enabled() else ():
+            gradient, slot.value.grad = slot.value.grad, None
+            if gradient is None:  # DataParallel gives zeros to weights that no output depends on.
+                gradient = slot.value.new_zeros(()).expand(slot.value.shape)
+            yield f"the gradient of `{slot.path}`", gradient.to_dense()
 
 
 def flatten(output: Any) -> dict[str, Any]:

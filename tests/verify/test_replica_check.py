@@ -52,7 +52,7 @@ def moves_a_constant(self, x):
 
 def fills_a_cache(self, x):
     if self.cache is None or len(self.cache) != len(x):
-        self.cache = torch.arange(len(x), device=x.device)
+        self.cache = torch.ones(len(x), device=x.device)
     return self.fc(x) + self.cache[:, None]
 
 
@@ -105,8 +105,12 @@ SOUND = {
     "weight norm": lambda: nn.utils.weight_norm(nn.Linear(3, 3)),
     "spectral norm": lambda: nn.utils.spectral_norm(nn.Linear(3, 3)),
     "parametrization": lambda: nn.utils.parametrizations.spectral_norm(nn.Linear(3, 3)),
-    "recurrent": lambda: nn.LSTM(3, 2),
-    "attention": lambda: nn.TransformerEncoderLayer(3, 1, 4),
+    "recurrent": lambda: Net(
+        lambda m, x: m.rnn(x[:, None])[0], rnn=nn.LSTM(3, 2, batch_first=True)
+    ),
+    "attention": lambda: nn.Sequential(
+        nn.Unflatten(1, (1, 3)), nn.TransformerEncoderLayer(3, 1, 4, batch_first=True)
+    ),
     "no weights": nn.Tanh,
     "writes into its input": lambda: nn.Sequential(nn.ELU(inplace=True), nn.Linear(3, 3)),
     "scalar loss": lambda: Net(lambda m, x: m.fc(x).square().mean()),
@@ -128,7 +132,7 @@ SOUND = {
     "sparse gradients": lambda: Net(
         lambda m, x: m.words(x.argmax(1)), words=nn.Embedding(3, 3, sparse=True)
     ),
-    "vmap": lambda: Net(lambda m, x: m.fc(torch.vmap(lambda row: row * x[0])(x))),
+    "vmap": lambda: Net(lambda m, x: m.fc(torch.vmap(lambda row: row * m.fc.bias)(x))),
 }
 
 
@@ -229,7 +233,6 @@ BROKEN = {
     ),
     "counter": (lambda: Net(counts, calls=0), "lost-state", "calls"),
     "count in use": (lambda: CountingNorm(3, momentum=None), "lost-state", "num_batches_tracked"),
-    "kept for the caller": (lambda: Net(keeps_a_loss_for_the_caller), "lost-state", "penalty"),
     "first call only": (lambda: Net(initialises_once, is_ready=False), "lost-state", "is_ready"),
     "replaced data": (lambda: Net(replaces_data), "lost-state", "fc.bias"),
     "tap for the caller": (lambda: tapped(lambda m, x: m.fc(x)), "shared-state", "taps['fc']"),
@@ -266,9 +269,10 @@ def test_gradients_that_only_replicas_cut_are_found():
 @pytest.mark.parametrize(
     ("step", "message"),
     [
-        (lambda m, x: Box(m.fc(x)), "cannot gather"),
-        (lambda m, x: m.fc(x).sum().item(), "cannot gather"),
-        (lambda m, x: m.fc(x).cpu(), "cannot gather"),
+        (lambda m, x: Box(m.fc(x)), "`output` is an object of type Box"),
+        (lambda m, x: m.fc(x).sum().item(), "`output` is a value of type float"),
+        (lambda m, x: m.fc(x).cpu(), "`output` is a tensor on the host"),
+        (lambda m, x: (m.fc(x), "name"), r"`output\[1\]` is a value of type str"),
         (lambda m, x: m.fc(x).view(4, 3), "not on half of it"),
     ],
 )

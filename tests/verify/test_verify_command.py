@@ -72,7 +72,7 @@ def test_a_sound_model_exits_0(capsys, target, inputs, shapes):
     assert run(target, inputs, shapes) == 0
     out = capsys.readouterr().out
     assert out.startswith("Ran on ")
-    assert out.count("passed") == 8
+    assert out.count("passed") == 10
 
 
 def test_a_module_is_found_from_the_working_directory(monkeypatch):

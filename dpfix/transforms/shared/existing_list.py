@@ -47,8 +47,8 @@ def _build(facts: Facts, container: Container) -> Fix:
     for use in sure.uses_of(Attribute(cls, twin.attr)):
         require(use.at is twin or use.how in _READS, f"{where(use.node)} may change `{twin.attr}`")
     for call in (call for call in scope_of(twin).index.calls if syntax.is_before(call, twin)):
-        is_run = isinstance(call.func, ast.Name) and self_class(call.func)
-        is_run = is_run or (own_name(call.func) and has(facts.called(call), Kind.METHOD))
+        is_method = own_name(call.func) and has(facts.called(call), Kind.METHOD)
+        is_run = is_method or (isinstance(call.func, ast.Name) and self_class(call.func))
         require(not is_run, f"{where(call)} may read it before `{twin.attr}` is there")
     is_list = only(sure.values(store), Kind.LIST) and _is_private(store)
     require(is_list or _is_numbered(store, changes), "its keys are not the places of its layers")

@@ -1,0 +1,124 @@
+"""`dpfix run`: the user's own program on two simulated GPUs. Importing this needs no torch."""
+
+from __future__ import annotations
+
+import os
+import runpy
+import sys
+import traceback
+from collections.abc import Sequence
+from contextlib import nullcontext
+from typing import TYPE_CHECKING, NamedTuple
+
+from dpfix.errors import UsageError
+from dpfix.report.streams import Stream
+from dpfix.report.summary import plural
+from dpfix.verify import findings
+from dpfix.verify.results import CannotVerify
+from dpfix.verify.versions import require_torch
+
+if TYPE_CHECKING:
+    from dpfix.verify.observer import Observer
+
+
+class Program(NamedTuple):
+    name: str
+    is_module: bool
+    arguments: Sequence[str]
+
+
+class Options(NamedTuple):
+    calls: int | None
+    every_model: bool
+    allow_writes: bool
+    output_format: str
+    output_file: str | None
+
+
+def run(program: Program, options: Options) -> int:
+    """Return 0 if models ran and nothing was seen, 1 for findings, and 2 if nothing is known."""
+    err = Stream(sys.stderr)
+    if not (program.is_module or os.path.exists(program.name)):
+        raise UsageError(f"{program.name}: no such file")
+    os.environ["CUDA_VISIBLE_DEVICES"] = ""  # The simulation needs torch to find no real GPU.
+    try:
+        require_torch("run")
+    except CannotVerify as error:
+        raise UsageError(str(error)) from None
+    from dpfix.verify import overlay
+    from dpfix.verify.checks import two_devices
+    from dpfix.verify.observer import Observer
+    from dpfix.verify.simulation import SimulatedDevices
+
+    with findings.output(options.output_file) as out:
+        here, streams, devices = os.getcwd(), (sys.stdout, sys.stderr), SimulatedDevices()
+        observer = Observer(devices, options.calls, options.every_model)
+        with nullcontext() if options.allow_writes else overlay.overlaid() as shadows:
+            with two_devices(devices), observer.installed():
+                problem = _run_to_the_end(program, observer)
+            sys.stdout.flush()
+            os.chdir(here)
+            sys.stdout, sys.stderr = streams
+            # The lines are read while the files that the program wrote are still there.
+            outcome = findings.outcome_of(observer.failures.values(), program.name)
+        findings.show(outcome, options.output_format, out)
+    if shadows and shadows.shadowed:
+        observer.notes[
+            "the program's changes to files were thrown away; --allow-writes keeps them"
+        ] = None
+    return _conclude(observer, problem, err)
+
+
+def _run_to_the_end(program: Program, observer: Observer) -> str:
+    """What went wrong that is no finding, if anything did."""
+    from dpfix.verify.explanations import explain
+
+    sys.argv = [program.name, *program.arguments]
+    folder = os.getcwd() if program.is_module else os.path.dirname(os.path.realpath(program.name))
+    sys.path[0] = folder
+    try:
+        if program.is_module:
+            runpy.run_module(program.name, run_name="__main__", alter_sys=True)
+        else:
+            runpy.run_path(program.name, run_name="__main__")
+    except KeyboardInterrupt:
+        pass
+    except SystemExit as end:
+        if isinstance(end.code, str):
+            print(end.code, file=sys.stderr)
+        if end.code and not observer.has_enough:
+            return f"the program exited with status {end.code if isinstance(end.code, int) else 1}"
+    except BaseException as error:
+        _print_traceback(error)
+        if not (failure := explain(error, observer.has_scalars)):
+            return f"the program failed by itself, with {type(error).__name__}"
+        observer.add(failure)
+    return ""
+
+
+def _print_traceback(error: BaseException) -> None:
+    """As Python would, without the frames of dpfix."""
+    report = traceback.TracebackException.from_exception(error)
+    ours = (os.path.dirname(os.path.dirname(__file__)) + os.sep, "<frozen runpy>", runpy.__file__)
+    report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(ours)]
+    print("".join(report.format()), end="", file=sys.stderr)
+
+
+def _conclude(observer: Observer, problem: str, err: Stream) -> int:
+    for note in observer.notes:
+        err.line(err.style(f"note: {note}", "yellow"))
+    found, models = len(observer.failures), len(observer.models)
+    if not (problem or found or models):
+        problem = (
+            "no model ran on replicas. The program must call an nn.DataParallel with a batch of at "
+            "least 2 on both GPUs. --every-model also tries the models that it does not wrap"
+        )
+    if problem:
+        err.error(problem)
+    if found or models:
+        ran = f"{plural(models, 'model')} ran on two simulated GPUs"
+        result = plural(found, "finding") if found else "no findings"
+        err.line(
+            err.style(f"{ran}, in {plural(observer.calls, 'wrapped call')}: {result}.", "bold")
+        )
+    return 1 if found else 2 if problem else 0

@@ -9,7 +9,7 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-from benchmarks import accuracy, shortcuts, speed, zoos
+from benchmarks import accuracy, running, shortcuts, speed, zoos
 from benchmarks.commands import CannotMeasure
 from benchmarks.old_torch import summary as old_torch
 
@@ -19,6 +19,8 @@ def main() -> int:
     cache = options.cache.expanduser().resolve()
     if options.part == "models":
         return 0 if _measure_models(cache, options.dpfix, options.only) else 1
+    if options.part == "run":
+        return 0 if running.measure(options.runs) else 1
     if options.part == "old-torch":
         return 0 if old_torch.measure(cache, options.python or "python3.7") else 1
     if options.repositories:
@@ -60,8 +62,8 @@ def _options() -> argparse.Namespace:
         "part",
         nargs="?",
         default="all",
-        choices=["accuracy", "speed", "shortcuts", "all", "models", "old-torch"],
-        help="all, the default, leaves out models and old-torch",
+        choices=["accuracy", "speed", "shortcuts", "all", "models", "old-torch", "run"],
+        help="all, the default, leaves out models, old-torch and run",
     )
     add(
         "--cache",
@@ -83,7 +85,7 @@ def _options() -> argparse.Namespace:
         help="accuracy: take your checkouts of those in repositories.tsv instead of the zoos",
     )
     add("--save", type=Path, metavar="FOLDER", help="accuracy: write all diffs and findings here")
-    add("--runs", type=int, default=5, help="speed: runs behind each median (default: 5)")
+    add("--runs", type=int, default=5, help="speed and run: runs behind each median (default: 5)")
     add("--dpfix", type=_executable, metavar="PROGRAM", help="models: apply this dpfix instead")
     add("--only", nargs="+", metavar="TEXT", help="models: those with this in their zoo/name")
     add("--python", metavar="PROGRAM", help="old-torch: a Python 3.7 (default: python3.7)")

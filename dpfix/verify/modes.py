@@ -120,6 +120,9 @@ def _try_replicas(
         unrepeatable = _differences(single, trial.on_one_device())
         for key in filter(unrepeatable.get, differences):
             found[key] = "they vary between seeded runs on one device"
+    for key in differences if any(replica.has_waited for replica in ran.replicas) else ():
+        if any(isinstance(each, Failure) and not each.rule for each in found[key]):
+            found[key] = "the replicas exchange values, so half a batch alone gives others"
     if single.is_backward_random and differences["gradients"] and not differences["outputs"]:
         found["gradients"] = "backward draws random numbers"
     has_values = mode == "eval" and found["outputs"] == [] and not found["state"]

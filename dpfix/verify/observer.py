@@ -12,6 +12,7 @@ from unittest.mock import patch
 
 import torch
 from torch import nn
+from torch.nn.parallel.scatter_gather import scatter_kwargs
 
 from dpfix.verify.checks import check_call
 from dpfix.verify.objects import tensors_in
@@ -135,7 +136,7 @@ class Observer:
 
     def _on_one_device(self, wrapper: nn.DataParallel[Any], call: Call) -> Any:
         """Lets the program go on, after a failure of the replicas has been noted."""
-        (args,), (kwargs,) = wrapper.scatter(*call, wrapper.device_ids[:1])
+        (args,), (kwargs,) = scatter_kwargs(*call, wrapper.device_ids[:1], wrapper.dim)
         with patch.object(self, "_is_busy", True), self._devices.lenient():
             return wrapper.module(*args, **kwargs)
 

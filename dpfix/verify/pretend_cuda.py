@@ -2,6 +2,7 @@
 
 import sys
 import time
+from abc import ABCMeta
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, nullcontext
@@ -41,7 +42,12 @@ def replacements(devices: Pretending) -> Iterator[Replacement]:
     yield torch.backends.cudnn, "is_acceptable", lambda tensor: False
     for name, answer in _cuda_functions(devices).items():
         if hasattr(torch.cuda, name):
-            yield torch.cuda, name, _outside_torch(name, answer)
+            yield torch.cuda, name, _outside_torch(torch.cuda, name, answer)
+    for name, answer in _accelerator_functions(devices).items():
+        if hasattr(getattr(torch, "accelerator", None), name):
+            yield torch.accelerator, name, _outside_torch(torch.accelerator, name, answer)
+    yield torch.Tensor, "record_stream", lambda tensor, stream: None
+    yield torch, "version", _Version(torch.version)
     for kind in _TENSOR_TYPES:
         yield (
             torch.cuda,
@@ -49,8 +55,11 @@ def replacements(devices: Pretending) -> Iterator[Replacement]:
             _GpuTensorType(f"{kind}Tensor", (), {"__module__": "torch.cuda"}),
         )
     yield torch.cuda, "device", _device_context(devices)
-    yield torch.cuda, "Stream", _Stream
-    yield torch.cuda, "Event", _Event
+    for name, stand_in in {"Stream": _Stream, "Event": _Event}.items():
+        for base in getattr(torch.cuda, name).__mro__:
+            if isinstance(base, ABCMeta):  # PyTorch 2.4 asserts this when it loads its compiler.
+                base.register(stand_in)
+        yield torch.cuda, name, stand_in
     yield (
         torch,
         "set_default_tensor_type",
@@ -92,13 +101,36 @@ def _cuda_functions(devices: Pretending) -> dict[str, Callable[..., Any]]:
     }
 
 
-def _outside_torch(name: str, pretend: Callable[..., Any]) -> Callable[..., Any]:
+def _accelerator_functions(devices: Pretending) -> dict[str, Callable[..., Any]]:
+    """Newer code asks for a GPU in these words."""
+    cuda = _cuda_functions(devices)
+    return {
+        **cuda,
+        "current_accelerator": lambda check_available=False: torch.device("cuda"),
+        "current_device_index": cuda["current_device"],
+        "set_device_index": cuda["set_device"],
+    }
+
+
+class _Version:
+    """`torch.version`, in which a build without CUDA has none for scripts to parse."""
+
+    def __init__(self, real: object) -> None:
+        self._real = real
+
+    def __getattr__(self, name: str) -> Any:
+        is_pretending = name == "cuda" and package_of(sys._getframe(1)) != "torch"
+        value = getattr(self._real, name)
+        return "12.0" if value is None and is_pretending else value
+
+
+def _outside_torch(owner: object, name: str, pretend: Callable[..., Any]) -> Callable[..., Any]:
     """Torch gets the true answer, since it would act on the other by starting CUDA."""
-    real = getattr(torch.cuda, name)
+    real = getattr(owner, name)
 
     def answer(*args: Any, **kwargs: Any) -> Any:
         # A module imported during the simulation may keep this function for good.
-        is_active = getattr(torch.cuda, name) is answer
+        is_active = getattr(owner, name) is answer
         is_pretending = is_active and package_of(sys._getframe(1)) != "torch"
         return (pretend if is_pretending else real)(*args, **kwargs)
 

@@ -89,6 +89,8 @@ def _run_to_the_end(program: Program, observer: Observer) -> str:
         if end.code and not observer.has_enough:
             return f"the program exited with status {end.code if isinstance(end.code, int) else 1}"
     except BaseException as error:
+        if observer.has_enough:  # It caught the interrupt, and went on as if training had ended.
+            return ""
         _print_traceback(error)
         if not (failure := explain(error, observer.has_scalars)):
             return f"the program failed by itself, with {type(error).__name__}"

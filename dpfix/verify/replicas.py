@@ -53,6 +53,8 @@ class Replica:
     error: BaseException | None = None
     thread: int | None = None
     """The id of its thread, while it runs."""
+    has_waited: bool = False
+    """Whether the replicas waited for each other."""
 
 
 class Ran(NamedTuple):
@@ -78,12 +80,16 @@ class _Turns:
     def __init__(self, count: int) -> None:
         self._queue = list(range(count))
         self._changed = threading.Condition()
+        self.has_blocked = False
+        """Whether one has waited for another, as in synchronised batch norm."""
 
     def wait(self, index: int) -> None:
         with self._changed:
             while self._queue[0] != index:
                 worked = time.process_time()
-                if not self._changed.wait(0.5) and time.process_time() - worked < 0.005:
+                seconds = 0.02 if self.has_blocked else 0.5
+                if not self._changed.wait(seconds) and time.process_time() - worked < seconds / 50:
+                    self.has_blocked = True
                     # The other thread is blocked, perhaps on a lock that this one holds.
                     self._queue.sort(key=lambda other: other != index)
 
@@ -133,17 +139,18 @@ def run_replicas(
             replica.error = replica.error or error
         finally:
             _running.replica = replica.thread = None
+            replica.has_waited = turns.has_blocked
             turns.leave(index, for_good=True)
         return replica.output
 
-    def apply_in_turns(modules: Sequence[nn.Module], inputs: Any, kwargs: Any) -> Any:
+    def apply_in_turns(modules: Sequence[nn.Module], *args: Any, **kwargs: Any) -> Any:
         for module, index in zip(modules, wrapper.device_ids, strict=False):
             paths = {id(m): path for root in (model, module) for path, m in root.named_modules()}
             device, accesses = torch.device("cuda", index), list[Access]()
             replicas.append(Replica(device, paths, Watch(devices, device, accesses), accesses))
         turns = _Turns(len(modules))
         runs: Any = [partial(run, turns, *numbered) for numbered in enumerate(modules)]
-        return parallel_apply(runs, inputs, kwargs)
+        return parallel_apply(runs, *args, **kwargs)
 
     outcome: list[Ran] = []
     is_recording = torch.is_grad_enabled()

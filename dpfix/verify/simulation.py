@@ -69,7 +69,7 @@ class SimulatedDevices(Pretending):
                 return _QUERIES[name](device_of(args[0]))
             if name in _MOVES:
                 return self._move(name, *args, **kwargs)
-            if name in ("pin_memory", "record_stream"):
+            if name == "pin_memory":
                 return args[0]
             if name in ("numpy", "__array__") and device_of(args[0]).type == "cuda":
                 raise TypeError("can't convert a GPU tensor to numpy. Use Tensor.cpu() first.")

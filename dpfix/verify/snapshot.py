@@ -15,6 +15,7 @@ from torch import Tensor, nn
 
 from dpfix.verify.compare import is_identical
 from dpfix.verify.objects import REGISTRIES, SCALARS, has_own_state, slots, walk
+from dpfix.verify.placement import memory_of
 
 Changes = dict[str, tuple[str, Any]]
 """By path, the attribute and a copy of each tensor or scalar that has a new value."""
@@ -28,19 +29,32 @@ class Snapshot:
     _copies: dict[int, Tensor]
 
     def __init__(self, model: nn.Module, inputs: object, earlier: "Snapshot | None" = None) -> None:
-        """It shares the copies of an `earlier` one, where they still have the same values."""
+        """The first of two copies no tensors until the second is taken, once the model is moved.
+
+        A weight that has moved leaves its old memory untouched, which then serves both as the copy.
+        """
         self._model = model
         own = list(slots(model))
         held = {id(slot.value): slot.value for slot in (*own, *walk([("", (model, inputs))]))}
         self.tensors = [value for value in held.values() if isinstance(value, Tensor)]
-        known = earlier._copies if earlier else {}
         with torch._C.DisableTorchFunction():
-            self._copies = copies = {
-                id(t): known[id(t)] if _is_copy(known.get(id(t)), t) else t.detach().clone()
-                for t in self.tensors
-            }
-            self._undo = [undo for value in held.values() for undo in _undoers(value, copies)]
-        self._values = {slot.path: copies.get(id(slot.value), slot.value) for slot in own}
+            self._copies = {id(tensor): tensor.data for tensor in self.tensors}
+            if earlier:
+                self._take_copies(earlier)
+            self._undo = [undo for value in held.values() for undo in _undoers(value, self._copies)]
+        self._values = {slot.path: self._copies.get(id(slot.value), slot.value) for slot in own}
+
+    def _take_copies(self, earlier: "Snapshot") -> None:
+        in_use = {id(memory): memory for memory in map(memory_of, self.tensors)}
+        for key, data in earlier._copies.items():
+            # A sparse tensor has no storage by which to tell.
+            if id(memory_of(data)) in in_use or data.layout != torch.strided:
+                earlier._copies[key] = data.clone()
+        for key, data in self._copies.items():
+            known = earlier._copies.get(key)
+            self._copies[key] = (
+                known if known is not None and _is_copy(known, data) else data.clone()
+            )
 
     def restore(self) -> None:
         with torch._C.DisableTorchFunction():
@@ -56,8 +70,8 @@ class Snapshot:
         }
 
 
-def _is_copy(copy: Tensor | None, tensor: Tensor) -> bool:
-    return copy is not None and copy.dtype == tensor.dtype and is_identical(copy, tensor)
+def _is_copy(copy: Tensor, tensor: Tensor) -> bool:
+    return copy.dtype == tensor.dtype and is_identical(copy, tensor)
 
 
 def _copy(value: Any) -> Any:
@@ -67,7 +81,7 @@ def _copy(value: Any) -> Any:
 def _undoers(value: Any, copies: dict[int, Tensor]) -> Iterator[Callable[[], None]]:
     if isinstance(value, Tensor):
         grad = value.grad if value.is_leaf else None
-        yield partial(_reset, value, value.data, copies[id(value)], grad, value.requires_grad)
+        yield partial(_reset, value, value.data, copies, grad, value.requires_grad)
     elif isinstance(value, dict):
         yield partial(_refill, value, list(value.items()))
     elif isinstance(value, list | set | deque):
@@ -85,8 +99,10 @@ def _undoers(value: Any, copies: dict[int, Tensor]) -> Iterator[Callable[[], Non
                 yield from _undoers(getattr(value, registry), copies)
 
 
-def _reset(tensor: Tensor, data: Tensor, copy: Tensor, grad: Tensor | None, trains: bool) -> None:
-    if not is_identical(data, copy):
+def _reset(
+    tensor: Tensor, data: Tensor, copies: dict[int, Tensor], grad: Tensor | None, trains: bool
+) -> None:
+    if not is_identical(data, copy := copies[id(tensor)]):
         data.copy_(copy)
     tensor.data = data
     if tensor.is_leaf:

@@ -30,6 +30,7 @@ class Outcome:
     is_backward_random: bool = False
 
 
+_LARGE = 1 << 16
 LEAST_SECONDS = 30.0
 """The replicas get this long, or fifty times what one device took."""
 
@@ -120,7 +121,7 @@ class Trial:
             gradient, slot.value.grad = slot.value.grad, None
             if gradient is None:  # DataParallel gives zeros to weights that no output depends on.
                 gradient = slot.value.new_zeros(()).expand(slot.value.shape)
-            yield f"the gradient of `{slot.path}`", gradient.to_dense()
+            yield f"the gradient of `{slot.path}`", _condensed(gradient.to_dense())
 
 
 def flatten(output: Any) -> dict[str, Any]:
@@ -134,6 +135,14 @@ def flatten(output: Any) -> dict[str, Any]:
 def _leaves(output: Any) -> dict[str, Any]:
     found = walk([("output", output)])
     return {slot.path: slot.value for slot in found if isinstance(slot.value, (Tensor, *SCALARS))}
+
+
+def _condensed(gradient: Tensor) -> Tensor:
+    """A large one is kept as randomly weighted sums of its rows and of its columns."""
+    if gradient.numel() <= _LARGE or gradient.dim() < 2:
+        return gradient
+    table = gradient.flatten(1)
+    return torch.cat([table @ _direction(table[0]), _direction(table[:, 0]) @ table])
 
 
 def _on_host(tensor: Tensor) -> Tensor:

@@ -35,6 +35,7 @@ import io
 from torch.utils.data import DataLoader
 
 torch.cuda.set_device(0)
+assert float(torch.version.cuda) > 9
 torch.cuda.manual_seed_all(0)
 print(torch.cuda.device_count(), torch.cuda.get_device_name(0), sys.argv[1:], __name__)
 optimizer, scaler = torch.optim.AdamW(model.parameters()), torch.amp.GradScaler("cuda")
@@ -43,6 +44,7 @@ for batch in DataLoader(torch.randn(12, 3), 4, num_workers=1, pin_memory=True):
     with torch.cuda.stream(stream):
         batch = batch.cuda(non_blocking=True).requires_grad_()
     torch.cuda.current_stream().wait_stream(stream)
+    batch.record_stream(stream)
     with torch.autocast("cuda"):
         out = model(batch)
     (slope,) = torch.autograd.grad(out.sum(), batch, create_graph=True)

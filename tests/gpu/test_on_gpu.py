@@ -19,7 +19,6 @@ from dpfix.verify.devices import Devices
 from dpfix.verify.objects import tensors_in
 from dpfix.verify.simulation import SimulatedDevices
 
-
 GPUS = torch.cuda.device_count()
 
 

@@ -166,3 +166,20 @@ def test_the_command_takes_a_dimension_and_a_format(capsys):
     (finding,) = json.loads(capsys.readouterr().out)
     assert (finding["rule"], finding["line"], finding["fixable"]) == ("batch-split", 12, False)
     assert command.run(target, None, ["6x4x4"], dim=1) == 0
+
+
+BARRIER, MEANS = threading.Barrier(2), {}
+
+
+def exchanges(self, x):
+    if not (self.training and hasattr(self, "_is_replica")):
+        return self.fc(x)
+    MEANS[x.get_device()] = x.mean().item()
+    BARRIER.wait()
+    return self.fc(x - sum(MEANS.values()))
+
+
+def test_replicas_may_exchange_values():
+    report = check(exchanges)
+    assert report.passed, str(report)
+    assert "the replicas exchange values" in str(report)

@@ -52,8 +52,7 @@ def test_shortcuts_change_nothing(case, tmp_path):
     assert fix_file(project, shortcuts=False) == fix_file(project)
 
 
-@pytest.mark.parametrize("layout", LAYOUTS, ids=lambda layout: layout.__name__)
-def test_layout_changes_nothing(case, layout, tmp_path):
+def test_layout_changes_nothing(case, tmp_path):
     """The findings are the same but for their places, and so is the tree of the rewritten code."""
 
     def outcome():
@@ -63,12 +62,14 @@ def test_layout_changes_nothing(case, layout, tmp_path):
 
     project_of(case, tmp_path)
     expected, fixed = outcome()
-    for path in tmp_path.rglob("*.py"):
-        if is_python(text := path.read_text(encoding="utf-8")):
-            assert tree_of(layout(text)) == tree_of(text)
-            path.write_text(layout(text), encoding="utf-8")
-    comments = (tmp_path / "before.py").read_text(encoding="utf-8").count("# no_grad")
-    found, text = outcome()
-    assert found == expected
-    assert tree_of(text) == tree_of(fixed)
-    assert text.count("# no_grad") == comments
+    texts = {path: path.read_text(encoding="utf-8") for path in tmp_path.rglob("*.py")}
+    for layout in LAYOUTS:
+        for path, text in texts.items():
+            if is_python(text):
+                assert tree_of(changed := layout(text)) == tree_of(text)
+                path.write_text(changed, encoding="utf-8")
+        comments = (tmp_path / "before.py").read_text(encoding="utf-8").count("# no_grad")
+        found, text = outcome()
+        assert found == expected, layout.__name__
+        assert tree_of(text) == tree_of(fixed), layout.__name__
+        assert text.count("# no_grad") == comments, layout.__name__

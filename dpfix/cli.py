@@ -214,7 +214,7 @@ def run(
     gc.enable()
     chosen = program.Program(command[is_module], is_module, command[is_module + 1 :])
     options = program.Options(calls, every_model, allow_writes, output_format.value, output_file)
-    raise typer.Exit(program.run(chosen, options))
+    program.run(chosen, options)
 
 
 def _lasting_options(context: typer.Context) -> dict[str, object]:

@@ -66,7 +66,8 @@ def test_layout_changes_nothing(case, tmp_path):
     for layout in LAYOUTS:
         for path, text in texts.items():
             if is_python(text):
-                assert tree_of(changed := layout(text)) == tree_of(text)
+                changed = layout(text)
+                assert tree_of(changed) == tree_of(text)
                 path.write_text(changed, encoding="utf-8")
         comments = (tmp_path / "before.py").read_text(encoding="utf-8").count("# no_grad")
         found, text = outcome()

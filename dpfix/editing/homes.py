@@ -12,9 +12,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from dpfix.analysis.project import syntax
+from dpfix.analysis.project import syntax, variables
 from dpfix.analysis.project.names import Names
-from dpfix.analysis.project.scopes import Module
+from dpfix.analysis.project.scopes import Module, file_of
 from dpfix.analysis.solver import query
 
 _NAME = "_replicas"
@@ -80,10 +80,21 @@ def _listers(names: Names, folder: str) -> Iterator[Module]:
     """The files that may import all that is in a folder, and expect a model in each."""
     for word in ("listdir", "scandir", "glob", "iterdir", "iter_modules", "walk_packages"):
         for module in names.texts.having(word):
-            spelled = (s.index.spelled[os.path.basename(folder)] for s in module.scopes_with(word))
-            is_near = module.file.folder == folder
-            if any(map(module.file.has_word, _IMPORTERS)) and (is_near or any(spelled)):
-                yield from [module] if module.calls_named(word) else []
+            calls = module.calls_named(word) if any(map(module.file.has_word, _IMPORTERS)) else []
+            yield from (module for call in calls if _may_list(call, folder))
+
+
+def _may_list(call: ast.Call, folder: str) -> bool:
+    """Whether a call names the folder, or starts from its own file there and names no other."""
+    nodes = variables.sources(call)
+    bindings = [b for node in nodes for b in variables.definitions(node) if isinstance(b, ast.Name)]
+    nodes += [node for each in bindings for node in syntax.walk(variables.origin(each) or each)]
+    parts = {part for node in nodes for part in (syntax.string_of(node) or "").split("/") if part}
+    is_own = {"__file__", "__path__"} & set(map(syntax.last_name, nodes))
+    is_below = any(part != "." and os.path.isdir(os.path.join(folder, part)) for part in parts)
+    return not is_below and (
+        os.path.basename(folder) in parts or bool(is_own and file_of(call).folder == folder)
+    )
 
 
 def _is_ignored(names: Names, path: str) -> bool:

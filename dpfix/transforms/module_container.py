@@ -167,8 +167,7 @@ def _register_by_name(facts: Facts, container: Container) -> Fix:
     for value, path in found:
         is_function = value.kind is Kind.FUNCTION and not callables.is_bound(facts, value)
         require(is_function or value.is_layer, f"`{brief(value.node)}` may be no module")
-        is_late = scope_of(value.site).name == "<lambda>" and not value.via
-        require(not (is_late and facts.holds_tensors(value)), "it makes layers on demand")
+
         require(len(path) == 1, "it is nested in a way that registered containers cannot be")
     layers = [value for value, _ in found if value.is_layer]
     is_module, wholes = only(layers, Kind.MODULE), facts.certain.origins(store)

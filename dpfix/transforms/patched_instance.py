@@ -21,12 +21,13 @@ def headless(model):
         return self.body(x)
 
     model.forward = types.MethodType(forward, model)
-    _rebind_on_replicas(model, "forward")
+    _bind_on_replicas(model, "forward")
     return model
 ```
 
 The helper hooks into the replication of that one instance, and binds the method anew to each
-replica. The original keeps its class and its patch.
+replica. The original keeps its class and its patch. A closure or a partial gets a larger helper,
+`_rebind_on_replicas`.
 
 After `old = m.forward; ...; m.forward = old`, a bound method stays behind in the instance. dpfix
 notes whether the instance had its own `forward`, and if it had none, deletes it afterwards.
@@ -208,7 +209,9 @@ def _check_is_simple(patch: Patch) -> None:
 
 def _rebind(facts: Facts, together: list[Patch]) -> Fix:
     support = Support(facts, together[0].site)
-    helper, changes, names = support.helper("_rebind_on_replicas"), [], list[str]()
+    is_plain = all(_keeps_only_the_module(facts, patch) for patch in together)
+    helper = support.helper("_bind_on_replicas" if is_plain else "_rebind_on_replicas")
+    changes, names = [], list[str]()
     statements = [syntax.statement_of(patch.site) for patch in together]
     for patch in sorted(together, key=lambda patch: syntax.start(patch.site)):
         _check_is_simple(patch)
@@ -223,6 +226,22 @@ def _rebind(facts: Facts, together: list[Patch]) -> Fix:
             names = []
     listed = ", ".join(dict.fromkeys(f"`{patch.name}`" for patch in together))
     return Fix(f"bind {listed} anew on each replica", (*support.edits, *changes))
+
+
+def _keeps_only_the_module(facts: Facts, patch: Patch) -> bool:
+    """`MethodType(function, module)`, for a function that takes nothing from around it."""
+    made, functions = patch.value, _functions(facts, patch)
+    given = (
+        made.args if isinstance(made, ast.Call) and syntax.last_name(made) == "MethodType" else []
+    )
+    is_chained = patch.name == "forward" and any(_saved_elsewhere(facts, patch))
+    if len(given) != 2 or not syntax.same(given[1], patch.module) or is_chained:
+        return False
+    is_bare = all(not (each.decorators or variables.captured(each)) for each in functions)
+    is_defined = all(
+        isinstance(b, ast.FunctionDef) for b in variables.definitions(given[0]) or [made]
+    )
+    return bool(functions) and is_bare and is_defined
 
 
 def _saved_elsewhere(facts: Facts, patch: Patch) -> Iterator[str]:

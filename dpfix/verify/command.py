@@ -37,13 +37,13 @@ def _verify(target: str, inputs: str | None, shapes: list[str], dim: int | None)
     require_torch("verify")
     from torch import nn
 
-    from dpfix.verify import checks, randomness, targets
+    from dpfix.verify import checks, overlay, randomness, targets
 
     if bool(inputs) == bool(shapes):
         raise CannotVerify("give either --inputs FILE.py:NAME, or --input SHAPE for each argument")
     randomness.seed(0)
     call = targets.random_inputs(shapes)
-    with checks.two_devices() as devices:
+    with overlay.overlaid(), checks.two_devices() as devices:
         model = targets.load_model(target)
         if inputs:
             call = targets.load_inputs(inputs)

@@ -4,7 +4,8 @@ import linecache
 import os
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
+from typing import TextIO
 
 from dpfix.errors import UsageError
 from dpfix.findings import Finding
@@ -20,11 +21,16 @@ from dpfix.verify.results import OTHER, Failure
 def output(path: str | None) -> Iterator[Stream]:
     """Where the findings go. A file is opened at once, so that no run is wasted on a bad name."""
     try:
-        file = open(path, "w", encoding="utf-8") if path else None  # noqa: SIM115
+        file = open(path, "w", encoding="utf-8") if path else apart(sys.stdout)  # noqa: SIM115
     except OSError as error:
         raise UsageError(f"{path}: {faults.describe(error)}") from error
-    with file or nullcontext():
-        yield Stream(file or sys.stdout)
+    with file:
+        yield Stream(file)
+
+
+def apart(stream: TextIO) -> TextIO:
+    """A second handle on a standard stream, which a program may close or replace."""
+    return open(os.dup(stream.fileno()), "w", buffering=1, encoding=stream.encoding)
 
 
 def show(outcome: Outcome, output_format: str, stream: Stream) -> None:

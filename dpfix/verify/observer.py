@@ -19,7 +19,7 @@ from dpfix.verify.objects import tensors_in
 from dpfix.verify.replicas import Call
 from dpfix.verify.results import CannotVerify, Failure
 from dpfix.verify.simulation import SimulatedDevices
-from dpfix.verify.sites import class_site, is_framework, summary
+from dpfix.verify.sites import class_site, summary
 from dpfix.verify.watch import Watch
 
 _MOST_TRIES = 3
@@ -111,10 +111,12 @@ class Observer:
             if not (self._watches and self._check(wrapper, call, again=True)):
                 raise
             output = self._on_one_device(wrapper, call)
-        sites = {each.site for watch in self._watches for each in watch.mismatches}
-        if not sites <= self._seen:  # This batch took another path than the first.
-            self._seen |= sites
-            self._check(wrapper, call, again=True)
+        mismatches = [each for watch in self._watches for each in watch.mismatches]
+        if new := [each for each in mismatches if each.site not in self._seen]:
+            self._seen.update(each.site for each in new)
+            # This batch may have taken another path than the first, or allow no check at all.
+            if not self._check(wrapper, call, again=True):
+                self.add(Failure(f"on a replica, {new[0].message}", new[0].site))
         if len(self._watches) > 1:
             self.models.add(type(wrapper.module))
             self.has_scalars |= any(each.shape == (2,) for each in tensors_in(output))
@@ -144,13 +146,9 @@ class Observer:
         """Try a call on replicas, and leave all as it was. Return whether they fail."""
         is_wrapped = isinstance(module, nn.DataParallel)
         model: Any = module.module if is_wrapped else module
-        # Torch's own containers say nothing by their class.
-        kinds = (
-            tuple(map(type, nn.Module.modules(model)))
-            if is_framework(type(model).__module__)
-            else type(model)
-        )
-        key = kinds, model.training, is_wrapped
+        given = (*call.args, *call.kwargs.values())
+        flags = tuple(each if isinstance(each, bool) else each is None for each in given)
+        key = frozenset(map(type, nn.Module.modules(model))), model.training, flags, is_wrapped
         if self._tries.get(key, 0) >= _MOST_TRIES and not again:
             return False
         self._tries[key] = self._tries.get(key, 0) + 1

@@ -1,6 +1,7 @@
 """Sends Python's file calls, and torch's, to `Shadows` while a program runs."""
 
 import builtins
+import errno
 import io
 import os
 import shutil
@@ -17,7 +18,7 @@ import torch
 
 from dpfix.verify.shadows import Shadows
 
-_READ = ("stat", "lstat", "listxattr", "getxattr")
+_READ = ("stat", "lstat", "readlink", "listxattr", "getxattr")
 _CHANGE = ("chmod", "chown", "utime", "truncate", "setxattr")
 _WHOLE = ("open", "remove", "rename", "link", "symlink", "mkdir", "rmdir", "listdir", "scandir")
 _open = io.open
@@ -26,6 +27,7 @@ _open = io.open
 class _Thread(threading.local):
     is_inside = False
     """Whether a replacement is running, whose own calls go straight to the files."""
+    has_opener = False
 
 
 _thread = _Thread()
@@ -33,19 +35,38 @@ _thread = _Thread()
 
 @contextmanager
 def overlaid() -> Iterator[Shadows]:
-    with tempfile.TemporaryDirectory(prefix="dpfix-") as folder, ExitStack() as stack:
-        shadows = Shadows(os.path.realpath(folder))
-        stack.callback(shadows.remove_folders)
+    with ExitStack() as stack:
+        shadows = Shadows(os.path.realpath(tempfile.mkdtemp(prefix="dpfix-")))
+        stack.callback(discard, shadows)
         for owner, name, replacement in list(_replacements(shadows)):
             if hasattr(owner, name):
                 stack.enter_context(patch.object(owner, name, replacement))
         stack.enter_context(patch.dict(os.environ, TMPDIR=shadows.scratch))
+        if numpy := sys.modules.get("numpy.lib._datasource"):  # It keeps `open` in a table.
+            stack.enter_context(patch.dict(numpy._file_openers._file_openers, {None: open}))
+        sys.addaudithook(partial(_refuse_stray_write, active := [shadows]))
+        stack.callback(active.clear)
         yield shadows
+
+
+def discard(shadows: Shadows) -> None:
+    """Throw the changes away. The overlay may still be in place."""
+    _Redirect(os.rmdir, shadows.discard)()
+
+
+def _refuse_stray_write(active: list[Shadows], event: str, args: tuple[Any, ...]) -> None:
+    """Code that has kept the real `open` must fail rather than overwrite a file."""
+    if event != "open" or not active or _thread.is_inside or _thread.has_opener:
+        return
+    path, _, flags = args
+    is_written = flags & (os.O_WRONLY | os.O_RDWR) and not isinstance(path, int)
+    if is_written and _Redirect(os.stat, active[0].is_protected)(path):
+        raise PermissionError(errno.EACCES, "dpfix keeps this file as it is", path)
 
 
 def _replacements(shadows: Shadows) -> Iterator[tuple[Any, str, Any]]:
     calls: dict[str, Callable[..., Any]] = {name: getattr(shadows, name) for name in _WHOLE}
-    calls |= {"unlink": shadows.remove, "replace": shadows.rename}
+    calls |= {"unlink": shadows.remove, "replace": shadows.rename, "access": shadows.access}
     for names, locate in ((_READ, shadows.source), (_CHANGE, shadows.target)):
         calls |= {n: partial(_at, locate, getattr(os, n)) for n in names if hasattr(os, n)}
     accessor = getattr(sys.modules["pathlib"], "_normal_accessor", None)  # Python 3.10
@@ -67,18 +88,28 @@ def _replacements(shadows: Shadows) -> Iterator[tuple[Any, str, Any]]:
 def _in_torch(shadows: Shadows) -> Iterator[tuple[Any, str, Any]]:
     """Its native code opens a file that is given by name."""
     fresh = partial(shadows.target, keeps=False)
-    for owner, name, place, locate in (
-        (torch.serialization, "_open_zipfile_writer", 0, fresh),
-        (torch.jit._script.RecursiveScriptModule, "save", 1, fresh),
-        (torch.jit, "load", 0, shadows.source),
+    for owner, name, locate in (
+        (torch._C.PyTorchFileWriter, "__init__", fresh),
+        (torch._C.PyTorchFileReader, "__init__", shadows.source),
+        (torch._C.ScriptModule, "save", fresh),
+        (torch._C.ScriptModule, "_save_for_mobile", fresh),
+        (torch._C.ScriptFunction, "save", fresh),
+        (torch.profiler.profile, "export_chrome_trace", fresh),
+        (torch.jit, "load", shadows.source),
+        (torch, "load", shadows.source),
     ):
-        yield owner, name, _with_path(getattr(owner, name), place, locate)
+        yield owner, name, _with_path(getattr(owner, name), locate, int(isinstance(owner, type)))
 
 
-def _with_path(real: Callable[..., Any], place: int, locate: Callable[[Any], Any]) -> Any:
+def _with_path(real: Callable[..., Any], locate: Callable[[Any], Any], place: int) -> Any:
+
+    def located(path: Any) -> Any:
+        return _Redirect(os.fspath, locate)(path) if isinstance(path, str | os.PathLike) else path
+
     def call(*args: Any, **kwargs: Any) -> Any:
-        if isinstance(path := next(iter(args[place:]), None), str | os.PathLike):
-            args = (*args[:place], _Redirect(os.fspath, locate)(path), *args[place + 1 :])
+        if args[place:]:
+            args = (*args[:place], located(args[place]), *args[place + 1 :])
+        kwargs |= {key: located(kwargs[key]) for key in kwargs.keys() & {"f", "filename", "path"}}
         return real(*args, **kwargs)
 
     return call
@@ -91,9 +122,11 @@ class _Redirect:
         self._real, self._call, self.__name__ = real, call, real.__name__
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        # An opener goes on to call `os.open`, with a name that it may choose itself.
-        if _thread.is_inside or (args and isinstance(args[0], int)) or kwargs.get("opener"):
+        if _thread.is_inside or (args and isinstance(args[0], int)):
             return self._real(*args, **kwargs)
+        if kwargs.get("opener"):  # It goes on to call `os.open`, with a name of its own choice.
+            with patch.object(_thread, "has_opener", True):
+                return self._real(*args, **kwargs)
         _thread.is_inside = True
         try:
             return self._call(*_by_path(list(args), kwargs), **kwargs)

@@ -5,10 +5,11 @@ import time
 from abc import ABCMeta
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, nullcontext
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from functools import partial
 from types import SimpleNamespace
 from typing import Any
+from unittest.mock import patch
 
 import torch
 
@@ -47,6 +48,9 @@ def replacements(devices: Pretending) -> Iterator[Replacement]:
         if hasattr(getattr(torch, "accelerator", None), name):
             yield torch.accelerator, name, _outside_torch(torch.accelerator, name, answer)
     yield torch.Tensor, "record_stream", lambda tensor, stream: None
+    yield torch, "Generator", _GeneratorType("Generator", (), {"__module__": "torch"})
+    for name in ("range_push", "range_pop", "mark"):
+        yield torch.cuda.nvtx, name, lambda *args: None
     yield torch, "version", _Version(torch.version)
     for kind in _TENSOR_TYPES:
         yield (
@@ -68,6 +72,16 @@ def replacements(devices: Pretending) -> Iterator[Replacement]:
     yield torch, "set_default_device", partial(_set_device, devices, torch.set_default_device)
 
 
+def saving_devices() -> AbstractContextManager[object]:
+    """Let `torch.save` record each tensor's device, in files that will be thrown away."""
+    real = torch.serialization.location_tag
+
+    def tag(storage: Any) -> str:
+        return str(getattr(storage, "_dpfix_device", None) or real(storage))
+
+    return patch.object(torch.serialization, "location_tag", tag)
+
+
 def _restore_storage(devices: Pretending, restore: Any, storage: Any, location: str) -> Any:
     """Let `torch.load` put a storage on a GPU."""
     if not location.startswith("cuda"):
@@ -83,6 +97,7 @@ def _cuda_functions(devices: Pretending) -> dict[str, Callable[..., Any]]:
         **dict.fromkeys(counts, lambda device=None: 0),
         **dict.fromkeys(["current_stream", "default_stream"], _Stream),
         "stream": nullcontext,
+        "initial_seed": torch.initial_seed,
         "is_available": lambda: True,
         "device_count": lambda: len(devices.ids),
         "current_device": lambda: devices.thread.current,
@@ -169,6 +184,18 @@ def _set_device(devices: Pretending, set_device: Callable[[Any], None], device: 
     is_gpu = device is not None and devices.resolve(device).type == "cuda"
     devices.default = device if is_gpu else None
     set_device(None if is_gpu else device)
+
+
+class _GeneratorType(type):
+    """`torch.Generator`, which gives one on the host for any device."""
+
+    real = torch.Generator
+
+    def __call__(cls, device: Any = None) -> torch.Generator:
+        return cls.real()
+
+    def __instancecheck__(cls, value: object) -> bool:
+        return isinstance(value, cls.real)
 
 
 class _Event:

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import os
 import runpy
 import sys
+import threading
 import traceback
-from collections.abc import Sequence
-from contextlib import nullcontext
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple, NoReturn
+from unittest.mock import patch
 
 from dpfix.errors import UsageError
 from dpfix.report.streams import Stream
@@ -19,6 +24,9 @@ from dpfix.verify.versions import require_torch
 
 if TYPE_CHECKING:
     from dpfix.verify.observer import Observer
+
+
+_THROWN_AWAY = "the program's changes to files were thrown away; --allow-writes keeps them"
 
 
 class Program(NamedTuple):
@@ -35,9 +43,11 @@ class Options(NamedTuple):
     output_file: str | None
 
 
-def run(program: Program, options: Options) -> int:
-    """Return 0 if models ran and nothing was seen, 1 for findings, and 2 if nothing is known."""
-    err = Stream(sys.stderr)
+def run(program: Program, options: Options) -> NoReturn:
+    """Exit with 0 if models ran and nothing was seen, 1 for findings, and 2 if nothing is known.
+
+    The process ends with the overlay still in place, so nothing of the program outlives that.
+    """
     if not (program.is_module or os.path.exists(program.name)):
         raise UsageError(f"{program.name}: no such file")
     os.environ["CUDA_VISIBLE_DEVICES"] = ""  # The simulation needs torch to find no real GPU.
@@ -45,28 +55,52 @@ def run(program: Program, options: Options) -> int:
         require_torch("run")
     except CannotVerify as error:
         raise UsageError(str(error)) from None
-    from dpfix.verify import overlay
+    from dpfix.verify import overlay, pretend_cuda
     from dpfix.verify.checks import two_devices
     from dpfix.verify.observer import Observer
     from dpfix.verify.simulation import SimulatedDevices
 
-    with findings.output(options.output_file) as out:
-        here, streams, devices = os.getcwd(), (sys.stdout, sys.stderr), SimulatedDevices()
-        observer = Observer(devices, options.calls, options.every_model)
-        with nullcontext() if options.allow_writes else overlay.overlaid() as shadows:
-            with two_devices(devices), observer.installed():
-                problem = _run_to_the_end(program, observer)
-            sys.stdout.flush()
-            os.chdir(here)
-            sys.stdout, sys.stderr = streams
-            # The lines are read while the files that the program wrote are still there.
-            outcome = findings.outcome_of(observer.failures.values(), program.name)
+    here, err, devices = os.getcwd(), Stream(findings.apart(sys.stderr)), SimulatedDevices()
+    observer = Observer(devices, options.calls, options.every_model)
+    with ExitStack() as lasting, findings.output(options.output_file) as out:
+        shadows = None if options.allow_writes else lasting.enter_context(overlay.overlaid())
+        if shadows:
+            lasting.enter_context(pretend_cuda.saving_devices())
+        lasting.enter_context(two_devices(devices))
+        lasting.enter_context(observer.installed())
+        with patch.object(os, "_exit", partial(_exit_gently, os.getpid(), os._exit)):
+            problem = _run_to_the_end(program, observer)
+            _wind_down(waits=not (problem or observer.has_enough))
+        os.chdir(here)
+        outcome = findings.outcome_of(observer.failures.values(), program.name)
         findings.show(outcome, options.output_format, out)
-    if shadows and shadows.shadowed:
-        observer.notes[
-            "the program's changes to files were thrown away; --allow-writes keeps them"
-        ] = None
-    return _conclude(observer, problem, err)
+        lasting = lasting.pop_all()
+    if shadows:
+        overlay.discard(shadows)
+        if shadows.shadowed:
+            observer.notes[_THROWN_AWAY] = None
+    os._exit(_conclude(observer, problem, err))
+
+
+def _exit_gently(own_id: int, real: Callable[[int], NoReturn], status: int) -> NoReturn:
+    """`os._exit` would drop the findings. A forked worker needs the real one."""
+    if os.getpid() != own_id:
+        real(status)
+    raise SystemExit(status)
+
+
+def _wind_down(*, waits: bool) -> None:
+    """What Python does after a program's last line, which may still save files or train."""
+    with suppress(KeyboardInterrupt):
+        for thread in threading.enumerate() if waits else ():
+            is_pooled = thread.name.startswith("ThreadPoolExecutor")  # It waits for more work.
+            if not (thread.daemon or is_pooled or thread is threading.current_thread()):
+                thread.join()
+        atexit._run_exitfuncs()
+        gc.collect()
+    for stream in filter(None, (sys.stdout, sys.stderr, sys.__stdout__)):
+        with suppress(Exception):  # The program may have put anything there.
+            stream.flush()
 
 
 def _run_to_the_end(program: Program, observer: Observer) -> str:
@@ -80,7 +114,7 @@ def _run_to_the_end(program: Program, observer: Observer) -> str:
         if program.is_module:
             runpy.run_module(program.name, run_name="__main__", alter_sys=True)
         else:
-            runpy.run_path(program.name, run_name="__main__")
+            runpy.run_path(os.path.abspath(program.name), run_name="__main__")
     except KeyboardInterrupt:
         pass
     except SystemExit as end:

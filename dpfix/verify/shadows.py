@@ -50,7 +50,8 @@ class Shadows:
         key = self._key(path, follows=follows)
         if not key:
             return path
-        copy, is_there = self._copy(key), key not in self.shadowed and os.path.lexists(key)
+        copy = self._copy(key)
+        is_there = os.path.lexists(key) and not (key in self.shadowed or os.path.isfile(copy))
         if is_there and follows and not os.path.isfile(key):
             return self.scratch if os.path.isdir(key) else path  # A folder, a pipe or a device.
         if not os.path.isdir(self.source(os.path.dirname(key))):
@@ -99,11 +100,11 @@ class Shadows:
         named = os.path.abspath(os.path.join(os.path.dirname(os.fsdecode(dst)), os.fsdecode(src)))
         if not self._is_folder(named):
             os.symlink(self.target(named), self.target(dst, keeps=False, follows=False))
-        elif key := self._key(dst, follows=False):
-            os.symlink(src, dst)
-            self._made.append(key)
+        elif (key := self._key(dst, follows=False)) in self.shadowed and os.path.lexists(dst):
+            self.shadowed.remove(key)  # A link to a folder goes on leading where it did.
         else:
             os.symlink(src, dst)
+            self._made += [key] if key else []
 
     def mkdir(self, path: Any, *args: Any, **kwargs: Any) -> None:
         key = self._key(path, follows=False)
@@ -134,14 +135,23 @@ class Shadows:
             found |= {entry.name: entry for entry in copies if not entry.is_dir()}
         return _Entries(iter(found.values()))
 
-    def remove_folders(self) -> None:
-        for path in reversed(self._made):
-            with suppress(OSError):
-                os.unlink(path) if os.path.islink(path) else os.rmdir(path)
-
     def _is_folder(self, path: Any) -> bool:
         is_there = self._key(path, follows=False) not in self.shadowed
         return is_there and os.path.isdir(path) and not os.path.islink(path)
+
+    def discard(self) -> None:
+        for path in reversed(self._made):
+            with suppress(OSError):
+                os.unlink(path) if os.path.islink(path) else os.rmdir(path)
+        shutil.rmtree(os.path.dirname(self.scratch), ignore_errors=True)
+
+    def is_protected(self, path: Any) -> bool:
+        return bool(self._key(path)) and os.path.isfile(path)
+
+    def access(self, path: Any, *args: Any, **kwargs: Any) -> bool:
+        with suppress(FileNotFoundError):
+            return os.access(self.source(path), *args, **kwargs)
+        return False
 
 
 class _Entries(ExitStack):

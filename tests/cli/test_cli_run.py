@@ -37,6 +37,7 @@ from torch.utils.data import DataLoader
 torch.cuda.set_device(0)
 assert float(torch.version.cuda) > 9
 torch.cuda.manual_seed_all(0)
+torch.randn(3, device="cuda", generator=torch.Generator("cuda"))
 print(torch.cuda.device_count(), torch.cuda.get_device_name(0), sys.argv[1:], __name__)
 optimizer, scaler = torch.optim.AdamW(model.parameters()), torch.amp.GradScaler("cuda")
 start, stream = torch.cuda.Event(enable_timing=True), torch.cuda.Stream()
@@ -61,7 +62,7 @@ torch.set_default_tensor_type("torch.cuda.FloatTensor")
 model(x, "host")
 """
 FILES = """\
-import glob, logging, os, pathlib, shutil, tempfile
+import atexit, glob, logging, os, pathlib, shutil, tempfile
 import numpy as np
 
 model(x)
@@ -69,6 +70,11 @@ torch.save(model.state_dict(), "best.pt")
 model.load_state_dict(torch.load("best.pt"))
 shutil.copy("best.pt", "logs/copy.pt")
 np.save("table.npy", np.ones(2))
+np.savetxt("notes.txt", np.ones(2))
+assert np.loadtxt("notes.txt").tolist() == [1, 1] and os.access("logs/copy.pt", os.R_OK)
+assert torch.load("best.pt", mmap=True)["module.fc.bias"].is_cuda
+torch.jit.trace(nn.ReLU(), x).save("best.pt")
+atexit.register(torch.save, x, "best.pt")
 logging.FileHandler("logs/run.log").stream.write("more")
 assert open("logs/run.log").read() == "oldmore"
 os.rename("logs", "archive")
@@ -143,6 +149,11 @@ def test_every_model_is_tried_beside_a_test_suite(ws):
     assert "test_net.py:15:13: host-tensor" in done.out
 
 
+def test_the_report_survives_what_the_program_does_at_its_end(ws):
+    end = 'import os\n\nmodel(x, "host")\nsys.stdout.close()\nos._exit(0)\n'
+    assert "host-tensor" in run(ws, WRAPPED + end, status=1).out
+
+
 def test_no_model_on_replicas_is_no_pass(ws):
     assert "--every-model" in run(ws, START + "Net()(x)\n", status=2).err
 
@@ -160,10 +171,16 @@ def test_an_error_is_the_wrappers_or_the_programs_own(ws, code, status, text):
     command = ws.command("run", "train.py")
     done = subprocess.run(command, cwd=ws.root, capture_output=True, text=True)
     assert (done.returncode, text in done.stdout + done.stderr) == (status, True), done.stderr
-    assert 'File "train.py", line 23' in done.stderr
+    assert 'train.py", line 23' in done.stderr
     assert "runpy" not in done.stderr
 
 
 @pytest.mark.parametrize("args", [["missing.py"], ["-m"], ["--unknown", "train.py"]])
 def test_bad_usage(ws, args):
     assert ws.run("run", *args, status=2).err.startswith("error: ")
+
+
+def test_code_that_kept_the_real_open_cannot_overwrite(ws):
+    ws.write({"notes.txt": "old", "train.py": 'import io\n\nio.FileIO("notes.txt", "w")\n'})
+    done = subprocess.run(ws.command("run", "train.py"), cwd=ws.root, capture_output=True)
+    assert (b"dpfix keeps this file as it is" in done.stderr, ws.read("notes.txt")) == (True, "old")

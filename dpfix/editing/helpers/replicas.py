@@ -70,6 +70,25 @@ def _own_gpu(*names: str) -> Any:
     return decorate
 
 
+def _bind_on_replicas(module: Any, *names: str) -> None:
+    """Bind these plain methods of one module to each DataParallel replica."""
+
+    def replicate(self: Any) -> Any:
+        replica = earlier(self)
+        for name in vars(self).keys() & vars(self).get("_to_bind", ()):
+            if getattr(vars(self)[name], "__self__", None) is self:
+                function = vars(self)[name].__func__
+                vars(replica)[name] = type(vars(self)[name])(function, replica)
+        return replica
+
+    if isinstance(module, torch.nn.Module):
+        cls: Any = type(module)
+        vars(module)["_to_bind"] = {*vars(module).get("_to_bind", ()), *names}
+        if "_binds" not in vars(cls):
+            earlier = cls._replicate_for_data_parallel
+            cls._replicate_for_data_parallel, cls._binds = replicate, True
+
+
 def _rebind_on_replicas(module: Any, *names: str) -> None:
     """Bind these methods of one module anew to each DataParallel replica."""
     if isinstance(module, torch.nn.Module):

@@ -117,7 +117,7 @@ def _at_the_call(facts: Facts, use: Use) -> Use:
     """The meeting, as one between the two arguments that its operands are computed from."""
     (call,), reason = use.calls, f"{where(use.node)} would have to change too"
     callees = [each for each in facts.callees(call) if each and each.function is scope_of(use.at)]
-    bound = needed(callees, reason)[0].bind(call)
+    bound = {parameter: given for each in callees for parameter, given in each.bind(call).items()}
 
     def passed(nodes: list[ast.expr]) -> list[ast.expr]:
         terms = [variables.definitions(t) for node in nodes for t in _terms(facts, node)]

@@ -10,98 +10,23 @@ class Tagged(nn.Linear):
         return "mine"
 
 
-def _rebind_on_replicas(module, *names):
-    """Bind these methods of one module anew to each DataParallel replica."""
-    if isinstance(module, torch.nn.Module):
-        vars(module)["_rebound"] = {*vars(module).get("_rebound", ()), *names}
-        if "_rebinds" not in vars(type(module)):
-            _rebind_when_replicated(type(module))
-
-
-def _rebind_when_replicated(cls):
-    import functools
-
-    def deferred(method, replica):  # It has no children yet.
-        def call(*args, **kwargs):
-            return _own(method, replica, _rebind)(*args, **kwargs)
-
-        return functools.wraps(method)(call) if callable(method) else method
+def _bind_on_replicas(module, *names):
+    """Bind these plain methods of one module to each DataParallel replica."""
 
     def replicate(self):
         replica = earlier(self)
-        for name in vars(replica).keys() & vars(replica).pop("_rebound", ()):
-            vars(replica).update(_replica_of=self, _replica_copies={})
-            vars(replica)[name] = deferred(vars(self)[name], replica)
+        for name in vars(self).keys() & vars(self).get("_to_bind", ()):
+            if getattr(vars(self)[name], "__self__", None) is self:
+                function = vars(self)[name].__func__
+                vars(replica)[name] = type(vars(self)[name])(function, replica)
         return replica
 
-    earlier = cls._replicate_for_data_parallel
-    cls._replicate_for_data_parallel, cls._rebinds = replicate, True
-
-
-def _own(value, replica, convert):
-    if not replica._replica_copies:
-        _pair(replica._replica_of, replica, replica._replica_copies)
-    if id(value) in replica._replica_copies:
-        return replica._replica_copies[id(value)]
-    if not isinstance(value, (list, tuple, set, dict)):
-        return convert(value, replica) if convert else value
-    old = list(value.values() if isinstance(value, dict) else value)
-    new = [_own(item, replica, convert) for item in old]
-    if list(map(id, old)) == list(map(id, new)):
-        return value
-    if not isinstance(value, dict):
-        return getattr(value, "_make", type(value))(new)
-    mapping = value.copy()
-    mapping.update(zip(value, new))
-    return mapping if type(mapping) is type(value) else type(value)(mapping)
-
-
-def _pair(original, replica, copies):
-    for tensors in (original._parameters, original._buffers):
-        for name, old in tensors.items():
-            copies[id(old)] = None if old is None else getattr(replica, name)
-    for name, child in original._modules.items():
-        if child is not None:
-            copies[id(child)] = replica._modules[name]
-            _pair(child, replica._modules[name], copies)
-
-
-def _rebind(value, replica):
-    """A method, partial or closure that reaches the replica."""
-    import functools
-    import types
-
-    def own(part):
-        return _own(part, replica, _rebind)
-
-    def own_cell(cell):
-        try:
-            new = own(cell.cell_contents)
-        except ValueError:  # The variable was never assigned.
-            return cell
-        holder = lambda: new  # noqa: E731
-        return cell if new is cell.cell_contents else holder.__closure__[0]
-
-    if isinstance(value, types.MethodType):
-        return types.MethodType(own(value.__func__), own(value.__self__))
-    if type(value) is functools.partial:
-        func, args, kwargs = own((value.func, value.args, value.keywords))
-        bound = functools.partial(func, *args, **kwargs)
-        vars(bound).update(vars(value))
-        return bound
-    if not isinstance(value, types.FunctionType):
-        return replica if value is replica._replica_of else value
-    # A closure may call itself.
-    replica._replica_copies[id(value)] = lambda *a, **k: copy(*a, **k)
-    old, cells = [value.__defaults__, value.__kwdefaults__], value.__closure__
-    parts = [*map(own, old), *map(own_cell, cells or ())]
-    del replica._replica_copies[id(value)]
-    if list(map(id, [*old, *(cells or ())])) == list(map(id, parts)):
-        return value
-    code, scope = value.__code__, value.__globals__
-    copy = type(value)(code, scope, None, parts[0], tuple(parts[2:]))
-    copy.__kwdefaults__ = parts[1]
-    return functools.update_wrapper(copy, value)
+    if isinstance(module, torch.nn.Module):
+        cls = type(module)
+        vars(module)["_to_bind"] = {*vars(module).get("_to_bind", ()), *names}
+        if "_binds" not in vars(cls):
+            earlier = cls._replicate_for_data_parallel
+            cls._replicate_for_data_parallel, cls._binds = replicate, True
 
 
 def negate(model):
@@ -109,7 +34,7 @@ def negate(model):
         return -nn.functional.linear(x, self.weight)
 
     setattr(model, "forward", MethodType(forward, model))
-    _rebind_on_replicas(model, "forward")
+    _bind_on_replicas(model, "forward")
     return model
 
 

@@ -1,0 +1,3 @@
+def shift(layer, x, by):
+    h = layer(x)
+    return h + by

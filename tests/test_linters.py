@@ -52,7 +52,8 @@ def test_flake8_finds_nothing_new(rewritten, tmp_path):
     new = [line for line in found[1] if line.partition(":")[0] not in failing]
     # Where no layout suits both tools, that of black is kept.
     assert [line for line in new if "E501" not in line] == []
-    assert len(new) <= 3
+    for old, _ in (rewritten[Path(line.partition(":")[0]).stem] for line in new):
+        assert formatted(old) == old
 
 
 def test_a_file_that_is_not_blacks_keeps_to_flake8s_width(tmp_path):

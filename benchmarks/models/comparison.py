@@ -18,7 +18,7 @@ from benchmarks.tables import progress
 class Version:
     """One model, as it is or as it was rewritten."""
 
-    verdict: Literal["passes", "fails", "no verdict", "does not run"]
+    verdict: Literal["passes", "needs another dim", "fails", "no verdict", "does not run"]
     failure: str | None
     cpu: runs.CpuRun | None = None
 
@@ -36,8 +36,8 @@ class Comparison:
 
     @property
     def is_worse(self) -> bool:
-        if self.before.verdict == "passes":
-            return self.after.verdict != "passes"
+        if self.before.verdict in ("passes", "needs another dim"):
+            return self.after.verdict not in ("passes", self.before.verdict)
         return bool(self.before.cpu and not self.after.cpu)
 
     @property
@@ -92,6 +92,8 @@ def _run(model: runs.Model, when: str) -> Version:
         failure = runs.on_replicas(model)
     except runs.NoResult as error:
         return Version("no verdict", str(error), cpu)
+    if failure and failure.startswith(runs.LAYOUT):
+        return Version("needs another dim", failure, cpu)
     return Version("fails" if failure else "passes", failure, cpu)
 
 

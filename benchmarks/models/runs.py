@@ -31,6 +31,10 @@ from dpfix.verify.simulation import SimulatedDevices
 _SECONDS = 600
 _Result = TypeVar("_Result")
 
+LAYOUT = "Each replica is right, but "
+"""Marks a model that only fails since an input or an output does not have its batch first."""
+_ABOUT_THE_LAYOUT = ("batch-split", "ungatherable-output")
+
 
 class NoResult(Exception):
     """The model could not be built or called, or `check_replicas` gave no verdict."""
@@ -122,7 +126,8 @@ def _on_replicas(recipe: Recipe, folder: Path) -> str | None:
         args, kwargs = _inputs(recipe)
         report = check_replicas(model, *args, **kwargs)
     if not report.passed:
-        return next(report.failures[0].lines())
+        others = [each for each in report.failures if each.rule not in _ABOUT_THE_LAYOUT]
+        return LAYOUT * (not others) + next((others or report.failures)[0].lines())
     for check in report.checks:
         if check.skipped:
             raise ValueError(f"`{check.name}` was not checked: {check.skipped}")

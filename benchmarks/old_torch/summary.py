@@ -34,7 +34,7 @@ def measure(cache: Path, python: str) -> bool:
         "passed, and the original fails on such a replica": mended,
         "passed, as does the original": len(passed) - mended,
         "failed": len(failed),
-        "skipped: the original does not run there": len(skipped),
+        "skipped: it does not run there": len(skipped),
     }
     print_table("Outcomes", ("Outcome", "Cases"), counts.items())
     for title, group in {"Failed": failed, "Skipped": skipped}.items():

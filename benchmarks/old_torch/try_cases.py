@@ -47,6 +47,9 @@ def try_case(folder: Path) -> dict[str, Any]:
             step = f"{mode} mode, replica"
             require_same(on_a_replica(after, mode), output)
     except Exception as error:
+        if step.endswith("replica") and "no NVIDIA driver" in str(error):
+            # A real replica is on a GPU, and a fix may say so.
+            return {"outcome": "skipped", "detail": f"{step}: {described(error)}"}
         return {"outcome": "failed", "detail": f"{step}: {described(error)}"}
     return {"outcome": "passed", "was_broken": not replicates(before, expected)}
 

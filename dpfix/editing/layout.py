@@ -27,7 +27,7 @@ class _Widths(NamedTuple):
 
 def tidied(before: str, after: str, texts: Texts, path: str) -> str:
     """A file's rewritten text, wrapped as far as the original keeps to a width."""
-    after = _without_unused_types(before, after, partial(_may_be_imported, texts, path))
+    after = _without_unused_imports(before, after, partial(_may_be_imported, texts, path))
     old, new = before.split("\n"), after.split("\n")
     if not (widths := _widths(old, texts.root)) or re.search(r"#\s*fmt:\s*off", before):
         return after
@@ -47,27 +47,6 @@ def _may_be_imported(texts: Texts, path: str, name: str) -> bool:
     stem = os.path.basename(path.removesuffix(".py").removesuffix(os.sep + "__init__"))
     others = (module.file for module in texts.having(stem) if module.file.path != path)
     return any(file.has_word(name) or re.search(r"import\s+\*", file.text) for file in others)
-
-
-def _without_unused_types(before: str, after: str, is_needed: Callable[[str], bool]) -> str:
-    """Drop what only a replaced annotation imported from `typing`, as a linter would want."""
-    file = File("", after)
-    trees = [ast.parse(text) for text in (before, after)] if "typing" in after else []
-    used = [{node.id for node in ast.walk(tree) if isinstance(node, ast.Name)} for tree in trees]
-    for node in trees[1].body if trees else ():
-        if isinstance(node, ast.ImportFrom) and node.module == "typing":
-            # A name may also stand in a string or a comment that a type checker reads.
-            texts = [syntax.string_of(each) or "" for each in ast.walk(trees[1])]
-            texts += [each for each in file.comments.values() if re.match(r"#\s*type:", each)]
-            gone = used[0] - used[1] - set(re.findall(r"\w+", " ".join(texts)))
-            kept = [n for n in node.names if name_of(n) not in gone or is_needed(name_of(n))]
-            start, end = file.span(node)
-            if len(kept) < len(node.names) and file.line(node.lineno) == after[start:end]:
-                code = ast.unparse(ast.ImportFrom("typing", kept, 0)) + "\n" if kept else ""
-                rest = after[end + 1 :]
-                is_gap = not kept and after[:start][-2:] in ("", "\n\n")
-                return after[:start] + code + (rest.removeprefix("\n") if is_gap else rest)
-    return after
 
 
 def _widths(lines: list[str], root: str) -> _Widths | None:
@@ -167,3 +146,33 @@ def _formatted(lines: list[str], width: int) -> list[str]:
     found = text.removeprefix(above).removesuffix(below + "\n").split("\n")
     found = [margin + line if line else line for line in found]
     return found if _tree(found) == _tree(lines) else lines
+
+
+def _without_unused_imports(before: str, after: str, is_needed: Callable[[str], bool]) -> str:
+    """Drop the names that only replaced code imported, as a linter would want."""
+    file, tree = File("", after), ast.parse(after)
+    old, new = (
+        {n.id for n in ast.walk(t) if isinstance(n, ast.Name)} for t in (ast.parse(before), tree)
+    )
+    if old <= new:
+        return after
+    # A name may also stand in a string or a comment that a type checker reads.
+    docstring = ast.get_docstring(tree, clean=False)
+    texts = [text for text in map(syntax.string_of, ast.walk(tree)) if text and text != docstring]
+    texts += [each for each in file.comments.values() if re.match(r"#\s*type:", each)]
+    gone, lines = old - new - set(re.findall(r"\w+", " ".join(texts))), after.split("\n")
+    for node in (each for each in tree.body[::-1] if isinstance(each, ast.ImportFrom)):
+        kept = [n for n in node.names if name_of(n) not in gone or is_needed(name_of(n))]
+        first, last = node.lineno - 1, syntax.end(node)[0]
+        if len(kept) == len(node.names) or ";" in "".join(lines[first:last]):
+            continue
+        if not kept and node.module != "typing":  # Importing the module may have effects.
+            lines[first] += "  # noqa: F401" * (not lines[first].endswith("\\"))
+            continue
+        code = [ast.unparse(ast.ImportFrom(node.module, kept, node.level))] if kept else []
+        code += [
+            file.comments[line] for line in range(first + 1, last + 1) if line in file.comments
+        ]
+        is_gap = not code and not lines[last] and not (first and lines[first - 1])
+        lines[first : last + is_gap] = code
+    return "\n".join(lines)

@@ -204,9 +204,13 @@ _add(
     tensors=1,
     rank=Rank.SAME,
 )
-_add(_T, "add sub mul div pow fmod remainder eq ne lt le gt ge lerp", rank=Rank.SAME)
+_add(
+    _T,
+    "add sub mul div true_divide floor_divide pow fmod remainder eq ne lt le gt ge lerp",
+    rank=Rank.SAME,
+)
 _add("Tensor", "masked_scatter", tensors=3)
-_add(_T, "logaddexp true_divide floor_divide logical_xor", tensors=2, rank=Rank.SAME)
+_add(_T, "logaddexp logical_xor", tensors=2, rank=Rank.SAME)
 _add("torch", "concat concatenate", tensors=1)
 _add(_F, "pairwise_distance margin_ranking_loss scaled_dot_product_attention", tensors=2)
 _add(_T, "maximum minimum atan2 logical_and logical_or masked_fill", tensors=2, rank=Rank.SAME)

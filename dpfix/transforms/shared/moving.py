@@ -15,6 +15,7 @@ from dpfix.analysis.model.library import Lands, Made, Rank
 from dpfix.analysis.model.vocabulary import (
     CONTAINERS,
     Attribute,
+    Callee,
     How,
     Kind,
     Search,
@@ -27,7 +28,7 @@ from dpfix.analysis.project.scopes import default_of, file_of, own_name, scope_o
 from dpfix.editing import operations as op
 from dpfix.editing.support import Support, check_unbound
 from dpfix.findings import Edit, Fix
-from dpfix.transforms.form import Form, brief, change, needed, require, where
+from dpfix.transforms.form import Form, brief, change, require, where
 
 
 class Journey(NamedTuple):
@@ -270,7 +271,18 @@ def _terms(facts: Facts, node: ast.expr) -> list[ast.expr]:
         inner = [node.value]
     elif isinstance(node, ast.Call) and (call := _computation(facts, node)):
         inner = call.operands[: max(call.tensors, 1)]
+    elif isinstance(node, ast.Call):
+        inner = _passed_through(facts, node)
     return [term for each in inner for term in _terms(facts, each)] or [node]
+
+
+def _passed_through(facts: Facts, call: ast.Call) -> list[ast.expr]:
+    """The argument beside which a function of the project is sure to give its result."""
+    match facts.callees(call):
+        case [Callee(function) as callee] if len(function.results) == 1:
+            anchor = facts.device_of(function.results[0]).anchor
+            return [given for parameter, given in callee.bind(call).items() if parameter is anchor]
+    return []
 
 
 def _computation(facts: Facts, node: ast.AST) -> library.Call | None:

@@ -2,7 +2,7 @@
 import torch
 from torch import nn
 
-from settings import device
+from settings import device  # noqa: F401
 
 
 class Net(nn.Module):

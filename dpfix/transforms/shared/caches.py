@@ -74,6 +74,8 @@ def _key_by_device(facts: Facts, cache: Cache) -> Fix:
     _check_fills(facts, cache)
     is_empty = (ast.unparse(syntax.value_of(s) or s) in ("{}", "dict()") for s in cache.stores)
     require(all(is_empty), "it is no dict that starts empty")
+    is_declared = any(isinstance(syntax.parent(store), ast.AnnAssign) for store in cache.stores)
+    require(not is_declared, "an annotation says what its keys are")
     tensor = needed(_device_source(facts, cache.fills[0].at), "no variable gives its device")
     keys = [key for use in _all_uses(facts, cache) if (key := _key_of(use))]
     for key in keys:

@@ -12,7 +12,13 @@ from dpfix.sources.discovery import Exclusion
 from dpfix.sources.paths import ancestors, holds, shown
 
 _LISTS = ("select", "ignore", "exclude", "entry")
-_KEYS = (*_LISTS, "jobs", "registered-lists")
+_KEYS = (*_LISTS, "jobs", "registered-lists", "models", "recipes")
+_RECIPE = {
+    "arguments": ((dict, list, tuple), "a list or a table"),
+    "inputs": ((dict, list, tuple, str), "a shape, a list or a table"),
+    "dim": ((int,), "a whole number"),
+    "skip": ((str,), "the reason, as a string"),
+}
 
 
 class Config(NamedTuple):
@@ -21,8 +27,26 @@ class Config(NamedTuple):
     jobs: int | None
 
 
+class Recipes(NamedTuple):
+    models: Mapping[str, Mapping[str, Any]]
+    """For `verify PATH`: the arguments and inputs of models, by name or pattern."""
+    file: str | None
+    """The path of a Python file with more of those."""
+
+
 def load(folder: str, options: Mapping[str, object]) -> Config:
     """The configuration nearest to `folder`, under `options`, which has the same keys."""
+    return merge(options, *_nearest(folder))
+
+
+def load_recipes(folder: str) -> Recipes:
+    stored, home = _nearest(folder)
+    file = os.path.join(home, stored["recipes"]) if "recipes" in stored else None
+    return Recipes(stored.get("models", {}), file)
+
+
+def _nearest(folder: str) -> tuple[dict[str, Any], str]:
+    """The table, and the folder that holds it."""
     stored: dict[str, Any] = {}
     for above in ancestors(folder):
         path = os.path.join(above, "pyproject.toml")
@@ -33,7 +57,7 @@ def load(folder: str, options: Mapping[str, object]) -> Config:
             raise UsageError(f"{shown(path, os.getcwd())}: {error}") from error
         if table is not None or holds(above, ".git"):
             break
-    return merge(options, stored, above)
+    return stored, above
 
 
 def merge(options: Mapping[str, object], stored: Mapping[str, Any], home: str) -> Config:
@@ -107,4 +131,24 @@ def _checked(table: dict[str, Any]) -> dict[str, Any]:
             raise UsageError(f"jobs must be a whole number from 1, not {value!r}")
         elif key == "registered-lists":
             require_known("registered-lists value", str(value), ("by-name", "module-list"))
+        elif key == "recipes" and not isinstance(value, str):
+            raise UsageError(f"recipes must be the path of a Python file, not {value!r}")
+        elif key == "models":
+            checked_models(value, "models")
+    return table
+
+
+def checked_models(table: object, title: str) -> dict[str, dict[str, Any]]:
+    """Arguments and inputs may also be functions, which only a Python file can hold."""
+    if not isinstance(table, dict):
+        raise UsageError(f"{title} must be a table of models by name or pattern, not {table!r}")
+    for pattern, recipe in table.items():
+        where = f"{title}[{pattern!r}]"
+        if not (isinstance(pattern, str) and isinstance(recipe, dict)):
+            raise UsageError(f"{where} must be a table with any of {', '.join(_RECIPE)}")
+        for key, value in recipe.items():
+            require_known(f"{where} key", str(key), _RECIPE)
+            kinds, wording = _RECIPE[key]
+            if not (type(value) in kinds or (callable(value) and dict in kinds)):
+                raise UsageError(f"{where}: {key} must be {wording}, not {value!r}")
     return table

@@ -36,7 +36,7 @@ def run(
 
     `before_fork` is called only where workers inherit this process's memory.
     """
-    jobs = jobs or _cores()
+    jobs = jobs or cores()
     method = multiprocessing.get_start_method(allow_none=True)
     context = multiprocessing.get_context(method or ("fork" if sys.platform == "linux" else None))
     if context.get_start_method() == "fork":
@@ -99,8 +99,11 @@ class _Worker:
         self.process.kill()
         self.process.join()
         self.connection.close()
-        code = self.process.exitcode
-        return f"was killed by signal {-code}" if code < 0 else f"exited with status {code}"
+        return ending(self.process.exitcode)
+
+
+def ending(code: int) -> str:
+    return f"was killed by signal {-code}" if code < 0 else f"exited with status {code}"
 
 
 def _serve(
@@ -151,7 +154,7 @@ def _chunks(sizes: Sequence[int], jobs: int) -> Iterator[list[int]]:
         yield chunk
 
 
-def _cores() -> int:
+def cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1

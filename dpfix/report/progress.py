@@ -12,23 +12,27 @@ DELAY = 0.5
 _REFRESH = 0.1
 
 
-def tracked(items: Iterator[Item], total: int, stream: Stream) -> list[Item]:
+def tracked(
+    items: Iterator[Item], total: int, stream: Stream, title: str = "Analysing"
+) -> list[Item]:
     done: list[Item] = []
     due = time.monotonic() + DELAY
     for item in items:
         done.append(item)
         if stream.is_capable and time.monotonic() >= due and len(done) < total:
-            _finish_with_bar(items, done, total, stream)
+            _finish_with_bar(items, done, total, stream, title)
     return done
 
 
-def _finish_with_bar(items: Iterator[Item], done: list[Item], total: int, stream: Stream) -> None:
+def _finish_with_bar(
+    items: Iterator[Item], done: list[Item], total: int, stream: Stream, title: str
+) -> None:
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress
 
     # No refresh thread: a worker may be forked while the bar is up.
     with Progress(
-        "Analysing",
+        title,
         BarColumn(),
         MofNCompleteColumn(),
         console=Console(file=stream.file),

@@ -1,0 +1,1 @@
+"""`dpfix verify PATH...`: finding, building and checking every model in a folder."""

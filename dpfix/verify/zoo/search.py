@@ -1,0 +1,220 @@
+"""In a worker: finding arguments and inputs with which a model runs on one device."""
+
+import inspect
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from enum import Enum
+from itertools import islice
+from typing import Any, NamedTuple
+
+from torch import Tensor, nn
+from torch.nn.modules.module import register_module_parameter_registration_hook
+
+from dpfix.verify.options import Options
+from dpfix.verify.replicas import Call
+from dpfix.verify.results import CannotVerify
+from dpfix.verify.sites import is_framework, located
+from dpfix.verify.zoo import building, guesses, probing, recipes, shrinking
+from dpfix.verify.zoo.building import Plan
+from dpfix.verify.zoo.climbing import Choice, Climb
+
+_MOST_BUILDS = 6
+_MOST_DOUBTS = 8
+_COPIES = 7
+"""How many times the weights a check holds."""
+_QUICK = 2_000_000
+"""A model with more weights than this is first tried with smaller defaults."""
+
+
+class Searched(NamedTuple):
+    plan: Plan
+    kind: str
+    """The name of the model's class."""
+    parts: dict[tuple[str, str], str]
+    """By the file and name of its class, the path of a child that was called."""
+    weights: int
+
+
+def search(start: Plan, options: Options, names: dict[str, Any]) -> Searched | None:
+    """None if it turns out to be no model. Raises CannotVerify if no guess works."""
+    maker = building.evaluate(start.expression, names) if _is_there(start, names) else None
+    if not callable(maker) or (inspect.isclass(maker) and not issubclass(maker, nn.Module)):
+        return None
+    if getattr(maker, "forward", None) is nn.Module.forward:
+        raise CannotVerify("it has no `forward`")
+    finder = _Finder(start, maker, names, options)
+    if not (found := finder.best()):
+        return None
+    plan, model = found
+    paths = {id(module): path for path, module in model.named_modules() if path}
+    parts: dict[tuple[str, str], str] = {}
+
+    def note(module: nn.Module, call: Call) -> None:
+        if id(module) in paths and not is_framework((kind := type(module)).__module__):
+            parts.setdefault(
+                (os.path.realpath(inspect.getfile(kind)), kind.__name__), paths[id(module)]
+            )
+
+    with suppress(Exception), building.listening(note):
+        building.forward(model, building.inputs_of(plan, names))
+    return Searched(plan, type(model).__name__, parts, sum(map(Tensor.numel, model.parameters())))
+
+
+def search_part(plan: Plan, names: dict[str, Any]) -> Searched:
+    model, call = building.realise(plan, names)
+    return Searched(
+        plan._replace(doubt=probing.doubt_about(model, call)), type(model).__name__, {}, 0
+    )
+
+
+def _is_there(plan: Plan, names: dict[str, Any]) -> bool:
+    """A definition under an `if` may not have been made."""
+    return not plan.expression.isidentifier() or plan.expression in names
+
+
+class _Finder:
+    def __init__(self, start: Plan, maker: Any, names: dict[str, Any], options: Options) -> None:
+        self._start, self._maker, self._names, self._memory = start, maker, names, options.memory
+        self._deadline = time.process_time() + min(options.timeout / 4, 5)
+        self._build_error = self._call_error = ""
+
+    def best(self) -> tuple[Plan, nn.Module] | None:
+        doubtful: list[tuple[Plan, nn.Module]] = []
+        for plan, model in islice(self._models(), _MOST_BUILDS):
+            # A helper such as `conv3x3` gives one of PyTorch's own layers.
+            is_layer = is_framework(type(model).__module__)
+            if not isinstance(model, nn.Module) or (is_layer and not any(model.children())):
+                return None
+            for each in self._inputs(plan, model):
+                if not each.doubt:
+                    return each, model
+                doubtful.append((each, model))
+                if len(doubtful) == _MOST_DOUBTS:
+                    return doubtful[0]
+        if doubtful:
+            return doubtful[0]
+        if self._call_error:
+            how = "its inputs fail" if "inputs" in self._start.recipe else "no guessed input fits"
+            raise CannotVerify(f"{how}: {self._call_error}")
+        raise CannotVerify(f"it cannot be built: {self._build_error}")
+
+    def _models(self) -> Iterator[tuple[Plan, Any]]:
+        if not self._start.recipe and building.example_code(self._maker):
+            with suppress(Exception, SystemExit):
+                yield self._build(None)
+        given = recipes.supplied(self._start.recipe.get("arguments", ()))
+        listed = guesses.parameters(self._maker)[len(given.args) :]
+        free = {each.name: each for each in listed if each.name not in given.kwargs}
+        defaults = {name: p.default for name, p in free.items() if p.default is not p.empty}
+        offline = {
+            name: "False"
+            if isinstance(free[name].default, bool) or name == "pretrained"
+            else "None"
+            for name in free
+            if _asks_for_weights(name, free[name].default)
+        }
+        options = {
+            name: guesses.arguments(self._maker, each, self._names)
+            for name, each in free.items()
+            if name not in offline and defaults.get(name) is None
+        }
+        required = {name: each for name, each in options.items() if name not in defaults}
+
+        def attempt(choice: Choice) -> tuple[Plan, Any]:
+            *shrunk, usual = (
+                _listed(
+                    {n: repr(v) for n, v in shrinking.smaller(defaults, level).items()}
+                    | offline
+                    | choice
+                )
+                for level in range(len(shrinking.LEVELS))
+            )
+            shrunk = [] if self._start.recipe else [each for each in shrunk if each != usual]
+            if shrunk:
+                try:
+                    return self._build(usual, _QUICK)
+                except CannotVerify:
+                    for arguments in shrunk:
+                        with suppress(Exception):
+                            return self._runnable(*self._build(arguments))
+            return self._build(usual)
+
+        climb = Climb(attempt, required, options, self._deadline)
+        yield from (built for _, built in climb)
+        self._build_error = climb.error
+
+    def _runnable(self, plan: Plan, model: nn.Module) -> tuple[Plan, nn.Module]:
+        """Smaller defaults may no longer fit each other, which only a call shows."""
+        next(self._inputs(plan, model))
+        return plan, model
+
+    def _build(self, arguments: str | None, most: int | None = None) -> tuple[Plan, Any]:
+        plan = self._start._replace(arguments=arguments)
+        with _weights_up_to(most or self._memory * 2**20 // (4 * _COPIES)):
+            return plan, building.build(plan, self._names)
+
+    def _inputs(self, plan: Plan, model: nn.Module) -> Iterator[Plan]:
+        """The plans with which the model runs."""
+        is_supplied = "inputs" in plan.recipe
+        model = model.module if isinstance(model, nn.DataParallel) else model
+
+        def tried(inputs: str | None) -> Plan:
+            each = plan._replace(inputs=inputs)
+            call = building.inputs_of(each, self._names)
+            if is_supplied:
+                building.forward(model, call)
+            return each if is_supplied else each._replace(doubt=probing.doubt_about(model, call))
+
+        if is_supplied or plan.arguments is None:
+            try:
+                yield tried(None)
+            except (Exception, SystemExit) as error:
+                self._call_error = self._call_error or (located(error) if is_supplied else "")
+        if is_supplied:
+            return
+        stand_in = inspect.Parameter("x", inspect.Parameter.POSITIONAL_ONLY)
+        first, *others = guesses.parameters(model.forward) or [stand_in]
+        main = guesses.first_inputs(model, first)
+        options = {each.name: guesses.other_inputs(each, main) for each in others}
+        required = {each.name: options[each.name] for each in others if each.default is each.empty}
+
+        def attempt(choice: Choice) -> Plan:
+            leading = choice[first.name]
+            rest = {n: leading if v == guesses.SAME else v for n, v in choice.items()}
+            if first.kind == first.KEYWORD_ONLY:
+                return tried(_listed(rest))
+            del rest[first.name]
+            return tried(f"{leading}, {_listed(rest)}")
+
+        # Each build gets some time of its own, however long it took to build.
+        deadline = max(self._deadline, time.process_time() + 1)
+        climb = Climb(attempt, {first.name: main, **required}, options, deadline)
+        yield from (each for _, each in climb)
+        self._call_error = self._call_error or climb.error
+
+
+def _listed(choice: Choice) -> str:
+    return ", ".join(f"{name}={value}" for name, value in choice.items())
+
+
+def _asks_for_weights(name: str, default: Any) -> bool:
+    is_given = default is not None and default is not False
+    is_named = "pretrain" in name and (isinstance(default, bool | str) or name == "pretrained")
+    is_choice = "weights" in name.split("_") and isinstance(default, str | Enum)
+    return is_given and (is_named or is_choice)
+
+
+@contextmanager
+def _weights_up_to(most: int) -> Iterator[None]:
+    """Stop building as soon as the model is too large, before its weights are filled."""
+    sizes: dict[int, int] = {}
+
+    def count(module: nn.Module, name: str, weight: nn.Parameter) -> None:
+        sizes[id(weight)] = 0 if nn.parameter.is_lazy(weight) else weight.numel()
+        if sum(sizes.values()) > most:
+            raise CannotVerify(f"it has more than {most // 10**6} million weights (--memory)")
+
+    with register_module_parameter_registration_hook(count):
+        yield

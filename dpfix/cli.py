@@ -1,9 +1,10 @@
 """Commands and options. Each command imports what it needs, so that `--help` starts quickly."""
 
 import gc
+import os
 import sys
 from enum import Enum
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -60,6 +61,12 @@ Statistics = Annotated[
 ]
 StdinFilename = Annotated[
     str | None, typer.Option(metavar="PATH", help="Where the source on stdin belongs.")
+]
+ProvedFix = Annotated[
+    bool, typer.Option("--fix", help="Rewrite what the run shows, and write what a rerun proves.")
+]
+ProvedDiff = Annotated[
+    bool, typer.Option("--diff", help="Like --fix, but print a unified diff and write nothing.")
 ]
 
 
@@ -153,11 +160,12 @@ def rule(
 
 @app.command()
 def verify(
-    target: Annotated[
-        str,
+    targets: Annotated[
+        list[str],
         typer.Argument(
-            metavar="TARGET",
-            help="A function or class that builds the model: model.py:build or pkg.module:Net.",
+            metavar="TARGET | PATH...",
+            help="A function or class that builds the model, as model.py:build or "
+            "pkg.module:Net; or files and folders, for every model in them.",
         ),
     ],
     inputs: Annotated[
@@ -176,13 +184,38 @@ def verify(
         int | None,
         typer.Option(metavar="N", help="The batch's dimension. Default: the wrapper's, or 0."),
     ] = None,
+    fix: ProvedFix = False,
+    diff: ProvedDiff = False,
     output_format: Format = OutputFormat.full,
+    recipes: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="For paths: a Python file with arguments and inputs."),
+    ] = None,
+    timeout: Annotated[
+        float, typer.Option(metavar="SECONDS", min=1, help="For paths: the time for each model.")
+    ] = 60,
+    memory: Annotated[
+        int, typer.Option(metavar="MB", min=1, help="For paths: the memory for each model.")
+    ] = 4000,
+    jobs: Jobs = None,
 ) -> None:
-    """Run a model on two devices, real or simulated."""
-    from dpfix.verify import command
+    """Run a model, or all in a folder, on two devices, real or simulated."""
+    from dpfix.verify.options import Options
 
     gc.enable()  # The user's model runs here, and its tensors are large.
-    raise typer.Exit(command.run(target, inputs, shapes or [], dim, output_format.value))
+    mode = _mode(fix, diff)
+    options = Options(mode, output_format.value, None, dim, jobs, timeout, memory, recipes)
+    if all(os.path.exists(target) or ":" not in target for target in targets):
+        if inputs or shapes:
+            raise UsageError(f"{targets[0]}: with inputs, name one model, as FILE.py:NAME")
+        from dpfix.verify.zoo import command as zoo
+
+        raise typer.Exit(zoo.run(targets, options))
+    if len(targets) > 1:
+        raise UsageError("give one model as FILE.py:NAME, or else only files and folders")
+    from dpfix.verify import command
+
+    raise typer.Exit(command.run(command.Model(targets[0], inputs, shapes or []), options))
 
 
 @app.command(context_settings={"allow_interspersed_args": False, "ignore_unknown_options": True})
@@ -200,6 +233,8 @@ def run(
     allow_writes: Annotated[
         bool, typer.Option("--allow-writes", help="Let the program change files.")
     ] = False,
+    fix: ProvedFix = False,
+    diff: ProvedDiff = False,
     output_format: Format = OutputFormat.full,
     output_file: Annotated[
         str | None, typer.Option(metavar="PATH", help="Write the findings here, not to stdout.")
@@ -207,14 +242,23 @@ def run(
 ) -> None:
     """Run your own program on two simulated GPUs."""
     from dpfix.verify import program
+    from dpfix.verify.options import Options
 
     is_module = command[0] == "-m"
     if not command[is_module:] or command[is_module].startswith("-"):
         raise UsageError(f"expected a script or -m MODULE, not {' '.join(command[:2])}")
+    if allow_writes and (fix or diff):
+        raise UsageError("--allow-writes cannot go with a fix: each rerun needs the same files")
     gc.enable()
-    chosen = program.Program(command[is_module], is_module, command[is_module + 1 :])
-    options = program.Options(calls, every_model, allow_writes, output_format.value, output_file)
-    program.run(chosen, options)
+    name, *arguments = command[is_module:]
+    chosen = program.Program(name, is_module, arguments, calls, every_model, allow_writes)
+    raise typer.Exit(
+        program.run(chosen, Options(_mode(fix, diff), output_format.value, output_file))
+    )
+
+
+def _mode(fix: bool, diff: bool) -> Literal["check", "diff", "apply"]:
+    return "diff" if diff else "apply" if fix else "check"
 
 
 def _lasting_options(context: typer.Context) -> dict[str, object]:

@@ -1,18 +1,22 @@
 """The pipeline: files -> findings -> fixes -> checked text -> files."""
 
 import ast
+import copy
 import os
+import signal
 import warnings
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
 from dpfix import helper_modules
 from dpfix.analysis.model.questions import Project
+from dpfix.analysis.project.scopes import Module
 from dpfix.analysis.project.texts import Texts
 from dpfix.editing import catalogue, layout
 from dpfix.errors import InternalError, SourceError
 from dpfix.findings import Finding, Fix
+from dpfix.observations import Observation
 from dpfix.report import faults
 from dpfix.report.outcomes import Change, Mode, Outcome, Site, locate
 from dpfix.settings import Settings
@@ -21,6 +25,7 @@ from dpfix.sources.discovery import Selection, Target
 from dpfix.sources.projects import callers_in
 from dpfix.sources.reading import Document, consult, is_generated, parse_document, read_document
 from dpfix.transforms import RULES, driver
+from dpfix.transforms.observed.leads import Lead
 
 LARGE_RUN = 300_000
 """From this many bytes of scripts, a run uses worker processes."""
@@ -37,6 +42,20 @@ class Engine:
     def __init__(self, selection: Selection, settings: Settings, mode: Mode) -> None:
         self._targets, self._settings, self._mode = selection.targets, settings, mode
         self._projects: dict[str | None, Project] = {}
+        self._on_disk: dict[str | None, Texts] = {}
+        self._sources: Mapping[str, bytes] = {}
+
+    def revised(self, sources: Mapping[str, bytes]) -> "Engine":
+        """The same, as if some files had other contents."""
+        engine = copy.copy(self)
+        engine._sources, engine._projects = sources, {}
+        return engine
+
+    def observing(self, observations: Iterable[Observation]) -> "Engine":
+        """The same, with findings that say what a run has seen of them."""
+        engine = copy.copy(self)
+        engine._settings = replace(self._settings, observations=tuple(observations))
+        return engine
 
     def survey(self, jobs: int | None, *, rewrite: bool) -> Iterator[Outcome]:
         """Every target's outcome, in no particular order. Nothing is written."""
@@ -59,17 +78,36 @@ class Engine:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
                 document = read_document(target)
-                found = locate(target.name, document, self._find(target, document.text, document))
+                found = locate(target.name, document, driver.find(*self._view(target, document)))
                 outcome = Outcome(target, found, left=found)
                 accepted = choose(document, found) if found else ()
                 return self._rewrite(outcome, document, accepted) if accepted else outcome
         except Exception as error:  # Whatever goes wrong in one file, the others are still done.
             return outcome.failed(faults.describe(error, document.place if document else None))
 
+    def follow(self, target: Target, lead: Lead) -> Finding | str:
+        """The finding that one way to mend an observation gives, or why it gives none."""
+        try:
+            return driver.follow(*self._view(target, read_document(target)), lead)
+        except Exception as error:  # The other ways are still tried.
+            return faults.describe(error)
+
+    def is_ignored(self, target: Target, seen: Observation) -> bool:
+        _, module, settings = self._view(target, read_document(target))
+        return driver.is_ignored(module, settings, seen)
+
+    def change(self, target: Target, fixed: Sequence[Finding]) -> Change:
+        """The file with these findings fixed, and no others."""
+        document = read_document(target)
+        return self._change(target, document, _compiled(document.text, fixed), fixed)
+
     def _project(self, root: str | None) -> Project:
         if root not in self._projects:
             paths = partial(callers_in, root) if root else list[str]
             texts = Texts(root or "", paths, consult, is_lazy=self._settings.shortcuts)
+            texts = self._on_disk.setdefault(root, texts)
+            for path, data in self._sources.items():
+                texts = texts.replacing(path, parse_document(Target(path, path), data).text)
             self._projects[root] = Project(texts)
         return self._projects[root]
 
@@ -78,23 +116,21 @@ class Engine:
         for root in {target.root for target in self._targets}:
             _ = self._project(root).texts.words
 
-    def _find(
-        self,
-        target: Target,
-        text: str,
-        document: Document,
-        fixed: Iterable[Finding] = (),
-        settings: Settings | None = None,
-    ) -> list[Finding]:
-        """The findings in a text, with the helpers in place that some fixes have imported."""
-        project = self._project(target.root)
+    def _view(
+        self, target: Target, document: Document, text: str = "", fixed: Iterable[Finding] = ()
+    ) -> tuple[Project, Module, Settings]:
+        """A file, or a new text for it, with the helpers in place that some fixes have imported."""
+        project, text = self._project(target.root), text or document.text
         if not project.texts.is_listed(target.path, text):
             texts = project.texts.replacing(target.path, text, document.opaque)
             for path, names in helper_modules.imported_by(fixed).items():
                 texts = texts.replacing(path, catalogue.module_with(names, consult(path)[0]))
             project = Project(texts)
-        settings = replace(settings or self._settings, folder=target.folder)
-        return driver.find(project, project.texts.module(target.path), settings)
+        return (
+            project,
+            project.texts.module(target.path),
+            replace(self._settings, folder=target.folder),
+        )
 
     def _rewrite(self, outcome: Outcome, document: Document, accepted: Collection[Fix]) -> Outcome:
         target, findings = outcome.target, [site.finding for site in outcome.found]
@@ -102,27 +138,31 @@ class Engine:
         text = _compiled(document.text, fixed)
         if all(finding.fix in accepted for finding in findings if finding.fix):
             text = self._until_stable(target, document, text, fixed)
+        change = self._change(target, document, text, fixed)
+        left = tuple(site for site in outcome.found if site.finding.fix not in accepted)
+        if left and self._mode == "apply":  # Their lines have moved.
+            rewritten = parse_document(target, change.after)
+            remaining = driver.find(*self._view(target, rewritten, fixed=fixed))
+            left = locate(target.name, rewritten, remaining)
+        return Outcome(target, outcome.found, left, change)
+
+    def _change(
+        self, target: Target, document: Document, text: str, fixed: Sequence[Finding]
+    ) -> Change:
         if not target.is_notebook:
             text = layout.tidied(document.text, text, self._project(target.root).texts, target.path)
         data = document.render(text)
-        left = tuple(site for site in outcome.found if site.finding.fix not in accepted)
-        if left and self._mode == "apply":  # Their lines have moved.
-            rewritten = parse_document(target, data)
-            remaining = self._find(target, rewritten.text, rewritten, fixed)
-            left = locate(target.name, rewritten, remaining)
-        change = Change(document.data, data, document.encoding, tuple(fixed), is_generated(text))
-        return Outcome(target, outcome.found, left, change)
+        return Change(document.data, data, document.encoding, tuple(fixed), is_generated(text))
 
     def _until_stable(
         self, target: Target, document: Document, text: str, fixed: list[Finding]
     ) -> str:
         """One fix can bring another into view, which is then made too, and added to `fixed`."""
         reported = {name for name, rule in RULES.items() if not rule.rewrites}
-        settings = replace(self._settings, disabled=self._settings.disabled | reported)
         for _ in range(_MOST_PASSES):
-            more = [
-                each for each in self._find(target, text, document, fixed, settings) if each.fix
-            ]
+            project, module, settings = self._view(target, document, text, fixed)
+            settings = replace(settings, disabled=settings.disabled | reported)
+            more = [each for each in driver.find(project, module, settings) if each.fix]
             if not more:
                 return text
             text = _compiled(text, more)
@@ -160,6 +200,21 @@ def write_all(
     helpers = [_write(each, ()) for each in helpers]
     missing = [each.target for each in helpers if each.fault]
     return [_write(each, missing) for each in outcomes], helpers
+
+
+def write_together(outcomes: Sequence[Outcome]) -> str:
+    """Put all changes on disk, or else none and say why. Nothing interrupts the run from here."""
+    for each in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(each, signal.SIG_IGN)
+    for done, outcome in enumerate(outcomes):
+        if fault := outcome.fault or _write(outcome, ()).fault:
+            for path, change in ((o.target.path, o.change) for o in outcomes[:done] if o.change):
+                if change.before is None:
+                    os.unlink(path)
+                else:
+                    writing.replace(path, change.after, change.before)
+            return f"{outcome.target.name}: {fault}"
+    return ""
 
 
 def _write(outcome: Outcome, missing: Sequence[Target]) -> Outcome:

@@ -6,6 +6,8 @@ Offsets, lines and columns count characters in text whose line ends are all "\\n
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from dpfix.observations import Observation
+
 
 class Span(NamedTuple):
     start: int
@@ -32,6 +34,8 @@ class Fix:
     """The attributes, as `Class.name`, that now appear in checkpoints."""
     strict_loads: tuple[tuple[str, int], ...] = ()
     """The file and line of each `load_state_dict` that an older checkpoint would now fail."""
+    is_inert: bool = False
+    """Whether its form alone shows that nothing changes on one device."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,8 @@ class Finding:
     """Why there is no fix."""
     advice: str = ""
     """What to do by hand when there is no fix."""
+    seen: tuple[Observation, ...] = ()
+    """What a run has shown of it."""
 
     @property
     def fixable(self) -> bool:

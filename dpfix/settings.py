@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from dpfix.observations import Observation
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -15,3 +17,5 @@ class Settings:
     """The named folder that the file was found in, where a module of helpers may be written."""
     shortcuts: bool = True
     """False parses every consulted file whole, to check that sparing functions changes nothing."""
+    observations: tuple[Observation, ...] = ()
+    """What a run has shown."""

@@ -14,9 +14,10 @@ class Replace(Operation):
 
 @dataclass(frozen=True)
 class Wrap(Operation):
-    """`value` becomes `function(value)`."""
+    """`value` becomes `function(value)`, or `function(value, argument)`."""
 
     function: str
+    argument: str = ""
 
 
 @dataclass(frozen=True)

@@ -144,10 +144,11 @@ class _Renderer:
         match operation, node:
             case op.Replace(code), _:
                 return self._new(code)
-            case op.Wrap(function), _:
+            case op.Wrap(function, code), _:
                 is_bare = isinstance(node, cst.Tuple | cst.Yield) and not node.lpar
                 argument = cst.Arg(_in_parentheses(node) if is_bare else node)
-                return cst.Call(self._new(function), [argument])
+                call = cst.Call(self._new(function), [argument])
+                return _with_argument(call, cst.Arg(self._new(code))) if code else call
             case op.CallMethod(method, code, test, is_bare), _:
                 given = [cst.Arg(self._new(code))] if code else []
                 call = cst.Call(cst.Attribute(_as_receiver(node), cst.Name(method)), given)

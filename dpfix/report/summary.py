@@ -7,8 +7,23 @@ from dpfix.report.outcomes import Mode, Outcome
 from dpfix.report.streams import Stream
 from dpfix.sources.paths import is_notebook, shown
 
+_FROM_SOURCE = "From source alone. Prove it with `dpfix run --fix SCRIPT` or `dpfix verify PATH`."
+
 
 def print_summary(
+    outcomes: Sequence[Outcome],
+    helpers: Sequence[Outcome],
+    skipped_links: Sequence[str],
+    mode: Mode,
+    stream: Stream,
+) -> None:
+    print_notes(outcomes, helpers, skipped_links, mode, stream)
+    if outcomes:
+        stream.line(stream.style(_FROM_SOURCE, "dim"))
+    stream.line(stream.style(_counts(outcomes, mode), "bold"))
+
+
+def print_notes(
     outcomes: Sequence[Outcome],
     helpers: Sequence[Outcome],
     skipped_links: Sequence[str],
@@ -46,7 +61,6 @@ def print_summary(
     for outcome in [*helpers, *outcomes]:
         if outcome.fault:
             stream.error(f"{outcome.target.name}: {outcome.fault}")
-    stream.line(stream.style(_counts(outcomes, mode), "bold"))
 
 
 def _counts(outcomes: Sequence[Outcome], mode: Mode) -> str:

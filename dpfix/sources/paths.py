@@ -29,6 +29,10 @@ def is_notebook(path: str) -> bool:
     return path.lower().endswith(".ipynb")
 
 
+def is_installed(path: str) -> bool:
+    return not {"site-packages", "dist-packages"}.isdisjoint(path.split(os.sep))
+
+
 def holds(folder: str, *names: str) -> bool:
     return any(os.path.exists(os.path.join(folder, name)) for name in names)
 

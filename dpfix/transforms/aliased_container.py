@@ -79,7 +79,7 @@ def check(facts: Facts) -> Iterator[Hazard]:
 
 
 def _build(facts: Facts, container: Container) -> Fix:
-    attribute, holdings = container
+    attribute, holdings, _ = container
     for layer in (each.value for holding in holdings for each in holding.layers):
         require(not facts.is_sometimes_loose(layer), "some elements may not stay registered")
         is_slice = isinstance(getattr(layer.node, "slice", None), ast.Slice) and not layer.path
@@ -134,5 +134,7 @@ def _uses(facts: Facts, container: Container) -> Iterator[Use]:
             yield use
 
 
-PER_REPLICA = Form("a replica's own copy", _build, _uses, per_replica.READS_A_COPY - {How.ESCAPE})
+PER_REPLICA = Form(
+    "a replica's own copy", _build, _uses, per_replica.READS_A_COPY - {How.ESCAPE}, is_inert=True
+)
 RULE = Rule(__name__, __doc__, check)

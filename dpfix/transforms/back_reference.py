@@ -84,7 +84,7 @@ _REASON = "the fix changes how the two classes call each other"
 
 
 def check(facts: Facts) -> Iterator[Hazard]:
-    holdings = dict(containers(facts))
+    holdings = {each.attribute: each.holdings for each in containers(facts)}
     for attribute in facts.assigned_attributes():
         name, own = attribute.name, facts.own_stores(attribute)
         advice = f"drop `{name}`, and pass what is read through it as an argument, on each call"

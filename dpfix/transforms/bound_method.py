@@ -145,5 +145,7 @@ def _replica_uses(facts: Facts, stored: Stored) -> Iterator[Use]:
     return per_replica.container_uses(facts, stored.attribute)
 
 
-PER_REPLICA = Form("a replica's own copy", _rebind, _replica_uses, per_replica.READS_A_COPY)
+PER_REPLICA = Form(
+    "a replica's own copy", _rebind, _replica_uses, per_replica.READS_A_COPY, is_inert=True
+)
 RULE = Rule(__name__, __doc__, check)

@@ -296,12 +296,15 @@ def _all_uses(facts: Facts, fixed: Fixed) -> Iterator[Use]:
 
 
 FOLLOW = Form("a tensor's device", _follow)
-ON_REPLICAS = Form('a bare "cuda"', _choose_on_replicas, _all_uses, keeps={How.PLACE})
+ON_REPLICAS = Form(
+    'a bare "cuda"', _choose_on_replicas, _all_uses, keeps={How.PLACE}, is_inert=True
+)
 BARE_CUDA = Form(
     'a bare "cuda"',
     _bare_cuda,
     _replica_uses,
     keeps={How.PLACE, How.WRAP, How.TRUTH, How.ESCAPE, How.DISCARD, (How.ATTRIBUTE, "type")},
+    is_inert=True,
 )
 PER_REPLICA = Form(
     "a replica's own device",
@@ -312,5 +315,6 @@ PER_REPLICA = Form(
         *(How.TYPE_TEST, How.STORE, How.DISCARD, (How.ATTRIBUTE, "type")),
         *named(How.COMPARE, "GtE Lt"),
     },
+    is_inert=True,
 )
 RULE = Rule(__name__, __doc__, check)

@@ -49,6 +49,8 @@ class Form(Generic[Subject]):
     """Everything that the change could affect, less what `build` itself rewrites."""
     keeps: Collection[Pattern] = ()
     adapts: Mapping[Pattern, Adapter[Subject]] = field(default_factory=dict)
+    is_inert: bool = False
+    """Whether it changes nothing on one device by construction, whatever the uses are."""
 
     def plan(self, facts: Facts, subject: Subject) -> Fix:
         """The fix, if it accounts for every use. Raises `Decline` if not."""
@@ -58,7 +60,8 @@ class Form(Generic[Subject]):
                 adapted += adapt(facts, subject, use)
             else:
                 account([use], self.keeps, self.name)
-        return replace(fix, edits=tuple(dict.fromkeys([*fix.edits, *adapted])))
+        changes = tuple(dict.fromkeys([*fix.edits, *adapted]))
+        return replace(fix, edits=changes, is_inert=self.is_inert)
 
 
 def account(uses: Iterable[Use], keeps: Collection[Pattern], name: str) -> None:

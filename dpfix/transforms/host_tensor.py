@@ -194,6 +194,6 @@ ON_THE_SPOT = Form(
         *named(How.ATTRIBUTE, "data T"),
     },
 )
-MOVE = Form("a move", _move)
-MOVE_LAYER = Form("a move", _move_layer)
+MOVE = Form("a move", _move, is_inert=True)
+MOVE_LAYER = Form("a move", _move_layer, is_inert=True)
 RULE = Rule(__name__, __doc__, check)

@@ -190,7 +190,7 @@ def _register_by_name(facts: Facts, container: Container) -> Fix:
     item = init.unused_name("layer" if is_module else "parameter")
     method = "add_module" if is_module else "register_parameter"
     body = f'{me}.{method}(f"{prefix}_{{{index}}}", {item})'
-    if len(layers) < len(found):
+    if len(layers) < len(found) or container.is_seen:
         kind = support.spell("torch.nn.Module" if is_module else "torch.nn.Parameter")
         body = f"if isinstance({item}, {kind}):\n        {body}"
     source = f"{me}.{attribute.name}.values()" if is_dict else f"{me}.{attribute.name}"

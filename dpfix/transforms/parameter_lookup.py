@@ -85,10 +85,16 @@ class Lookup(NamedTuple):
         return (Inside.ITEM,) if syntax.last_name(self.call) == "parameters" else (Inside.ITEM, 1)
 
 
-def check(facts: Facts) -> Iterator[Hazard]:
+def lookups(facts: Facts) -> Iterator[Lookup]:
     for call in (call for name in _LOOKUPS for call in facts.module.calls_named(name)):
-        module = syntax.receiver_of(call)
-        if module and _is_hazard(facts, lookup := Lookup(call, module, _first_of(call))):
+        if module := syntax.receiver_of(call):
+            yield Lookup(call, module, _first_of(call))
+
+
+def check(facts: Facts) -> Iterator[Hazard]:
+    for lookup in lookups(facts):
+        call, module, _ = lookup
+        if _is_hazard(facts, lookup):
             effect = "raises an error" if lookup.first else "silently sees no weights"
             yield Hazard(
                 [lookup.first or call],
@@ -100,10 +106,10 @@ def check(facts: Facts) -> Iterator[Hazard]:
             )
     yield from _marks_on_weights(facts)
     for call in (call for name in _BY_NAME for call in facts.module.calls_named(name)):
-        module = syntax.receiver_of(call)
-        if module and _needs_weights(facts, call) and facts.runs(call) and facts.is_replica(module):
+        owner = syntax.receiver_of(call)
+        if owner and _needs_weights(facts, call) and facts.runs(call) and facts.is_replica(owner):
             key = syntax.argument(call, 0) or getattr(syntax.parent(call), "slice", None)
-            path = f"{brief(module)}.{syntax.string_of(key) or 'LAYER.weight'}"
+            path = f"{brief(owner)}.{syntax.string_of(key) or 'LAYER.weight'}"
             yield Hazard(
                 [call],
                 f"`{brief(call)}` finds no parameters on a replica",
@@ -274,6 +280,7 @@ HELPER = Form(
         *named(How.COMPARE, "Lt LtE Gt GtE Eq NotEq"),
         *named(How.ATTRIBUTE, "data T"),
     },
+    is_inert=True,
 )
-BY_NAME = Form("a replica's copy", _read_by_name, _uses_of_weight, HELPER.keeps)
+BY_NAME = Form("a replica's copy", _read_by_name, _uses_of_weight, HELPER.keeps, is_inert=True)
 RULE = Rule(__name__, __doc__, check)

@@ -348,5 +348,5 @@ def _restore_by_deleting(facts: Facts, together: list[Patch]) -> Fix:
 
 
 DELETE = Form("deleting it", _restore_by_deleting)
-REBIND = Form("binding it anew", _rebind)
+REBIND = Form("binding it anew", _rebind, is_inert=True)
 RULE = Rule(__name__, __doc__, check)

@@ -265,8 +265,8 @@ def _move_on_replicas(facts: Facts, plain: Plain) -> Fix:
     return Fix(f"give each replica `{plain.attribute.name}` on its own device", tuple(edits))
 
 
-PER_REPLICA = Form(_COPY, _move_on_replicas)
-MOVE = Form("a move", _move_where_used)
+PER_REPLICA = Form(_COPY, _move_on_replicas, is_inert=True)
+MOVE = Form("a move", _move_where_used, is_inert=True)
 MOVE_FIRST = Form(
     "a move",
     _move_first,

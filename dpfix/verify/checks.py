@@ -11,7 +11,7 @@ from unittest.mock import patch
 import torch
 from torch import nn
 
-from dpfix.verify import randomness
+from dpfix.verify import randomness, recording
 from dpfix.verify.devices import Devices
 from dpfix.verify.modes import try_mode, unmade
 from dpfix.verify.objects import slots
@@ -76,7 +76,10 @@ def check_call(model: nn.Module, call: Call, modes: Sequence[str] | None = None)
             with _borrowed(model, call) as found, torch.set_grad_enabled(has_gradients):
                 _prepare(wrapper, mode if modes else None)
                 has_failed = any(check.failures for check in checks)
-                made, noted = try_mode(Trial(devices, wrapper, call, found), mode, has_failed)
+                trial = Trial(devices, wrapper, call, found)
+                for recorder in recording.active:
+                    recorder.note(trial)
+                made, noted = try_mode(trial, mode, has_failed)
                 checks += made
                 notes |= dict.fromkeys(noted)
         return Report(str(devices), tuple(checks), tuple(notes))

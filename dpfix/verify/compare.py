@@ -13,7 +13,7 @@ from dpfix.verify.objects import SCALARS
 _MASKED = 9_000
 
 
-def _plain(tensor: Tensor) -> Tensor:
+def plain(tensor: Tensor) -> Tensor:
     tensor = tensor.detach().cpu()
     if tensor.is_nested:
         return tensor.to_padded_tensor(0)
@@ -27,7 +27,7 @@ def is_identical(first: Any, second: Any) -> bool:
     with torch._C.DisableTorchFunction():
         if first.is_meta or second.is_meta:
             return first.is_meta and second.is_meta
-        first, second = _plain(first), _plain(second)
+        first, second = plain(first), plain(second)
         if first.shape != second.shape:
             return False
         second = second.to(first.dtype)
@@ -49,7 +49,7 @@ def difference(
         first, second = expected[name], actual[name]
         if isinstance(first, Tensor) and isinstance(second, Tensor):
             with torch._C.DisableTorchFunction():
-                if how := _tensor_difference(_plain(first), _plain(second), is_loose):
+                if how := _tensor_difference(plain(first), plain(second), is_loose):
                     return f"{name} {how}"
         elif isinstance(first, (Tensor, *SCALARS)) and not is_identical(first, second):
             return f"{name} is {reprlib.repr(second)}, not {reprlib.repr(first)}"

@@ -4,6 +4,7 @@ import functools
 import inspect
 import re
 import types
+import weakref
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -11,12 +12,13 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
+from dpfix.observations import Held, Holder, Observation
 from dpfix.verify.devices import CPU
 from dpfix.verify.objects import CONTAINERS, Slot, attributes, walk
 from dpfix.verify.placement import memory_of
 from dpfix.verify.replicas import Access, Call, Replica, TimeLimit
 from dpfix.verify.results import Failure
-from dpfix.verify.sites import class_site, error_site, summary
+from dpfix.verify.sites import class_site, classes_of, error_site, summary
 from dpfix.verify.snapshot import Changes
 from dpfix.verify.watch import Mismatch
 
@@ -60,19 +62,21 @@ class Diagnosis:
             return Failure("a replica was stopped here: it took far longer than one device", site)
         symptom = f"forward raised {summary(error)}"
         failure = self._explain(symptom) or Failure(f"on a replica, {symptom}")
-        return replace(failure, site=failure.site or site)
+        return replace(failure, site=failure.site or site).observed(is_error=True)
 
     def of_difference(self, difference: str) -> Failure:
         symptom = f"compared with one device, {difference}"
         failure = self._explain(symptom) or Failure(symptom)
-        return replace(failure, site=failure.site or class_site(*self._modules.values()))
+        site = failure.site or class_site(*self._modules.values())
+        return replace(failure, site=site).observed(is_silent=True)
 
     def of_mismatches(self) -> Iterator[Failure]:
         for mismatch in self._replica.watch.mismatches:
             self._accesses = self._replica.accesses[: mismatch.accesses]
             failure = self._of_mismatch(mismatch)
             site = failure.site or mismatch.site or class_site(*self._modules.values())
-            yield replace(failure, site=site)
+            is_on_host = all(device == CPU for _, device in mismatch.strays)
+            yield replace(failure, site=site).observed(steps=mismatch.steps, is_on_host=is_on_host)
         self._accesses = self._replica.accesses
 
     def _explain(self, symptom: str) -> Failure | None:
@@ -159,7 +163,25 @@ class Diagnosis:
         path = route.slot.path
         if rule in ("bound-method", "patched-instance") and callable(route.slot.chain[0]):
             path = route.slot.attribute
-        return _blame(rule, path, route.access, symptom)
+        seen = Observation(holder=self._holder(route))
+        return replace(_blame(rule, path, route.access, symptom), seen=(seen,))
+
+    def _holder(self, route: _Route) -> Holder:
+        *way, target = chain = route.slot.chain
+        layers = [each for each in chain if isinstance(each, nn.Module | nn.Parameter)]
+        if id(target) in self._registered:
+            value = Held.OWN_LAYER
+        elif layers:
+            weights = (tensor for layer in layers for tensor in _tensors_of(layer))
+            value = Held.LOOSE_LAYER if any(t.requires_grad for t in weights) else Held.FROZEN_LAYER
+        else:
+            value = Held.DEVICE if _named_device(target) else Held.TENSOR
+        plain = (*_CALLABLES, *CONTAINERS, types.CellType, weakref.ref)
+        objects = tuple(type(each).__name__ for each in way if not isinstance(each, plain))
+        has_callable = any(isinstance(each, _CALLABLES) for each in way)
+        classes = classes_of(type(route.owner))
+        dicts = tuple(isinstance(each, dict) for each in way if isinstance(each, CONTAINERS))
+        return Holder(classes, route.access.name, value, dicts, objects, has_callable)
 
     def _rule(self, route: _Route) -> str:
         *way, target = route.slot.chain
@@ -189,7 +211,8 @@ def _of_global(mismatch: Mismatch) -> Failure | None:
             if _holds(slot.value, list(mismatch.origin.sources)):
                 rule = "plain-tensor" if isinstance(slot.value, Tensor) else "module-container"
                 message = f"the global `{slot.path}` {_CAUSES[rule]}; {mismatch.message}"
-                return Failure(message, None, rule, slot.path)
+                seen = Observation(variable=slot.attribute)
+                return Failure(message, None, rule, slot.path, (seen,))
     return None
 
 

@@ -18,10 +18,14 @@ from dpfix.verify.results import OTHER, Failure
 
 
 @contextmanager
-def output(path: str | None) -> Iterator[Stream]:
-    """Where the findings go. A file is opened at once, so that no run is wasted on a bad name."""
+def output(path: str | None, *, is_aside: bool = False) -> Iterator[Stream]:
+    """Where the findings go. A file is opened at once, so that no run is wasted on a bad name.
+
+    `is_aside` leaves stdout to a patch.
+    """
+    usual = sys.stderr if is_aside else sys.stdout
     try:
-        file = open(path, "w", encoding="utf-8") if path else apart(sys.stdout)  # noqa: SIM115
+        file = open(path, "w", encoding="utf-8") if path else apart(usual)  # noqa: SIM115
     except OSError as error:
         raise UsageError(f"{path}: {faults.describe(error)}") from error
     with file:
@@ -53,6 +57,7 @@ def _site(failure: Failure, name: str) -> Site:
         line,
         columns[1],
         failure.message,
+        reason=failure.reason,
         advice=failure.advice,
     )
     return Site(shown(os.path.abspath(path), os.getcwd()), None, line, line, finding, (code,))

@@ -1,7 +1,6 @@
 """The checks of one mode, train or eval: what is tried, and what counts as a failure."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from traceback import walk_tb
 
 from torch import nn
@@ -11,7 +10,7 @@ from dpfix.verify.compare import difference
 from dpfix.verify.devices import DeviceMismatch
 from dpfix.verify.diagnosis import Diagnosis
 from dpfix.verify.replicas import Ran, Replica
-from dpfix.verify.results import CannotVerify, Check, Failure, Site
+from dpfix.verify.results import CannotVerify, Check, Failure, Site, merged
 from dpfix.verify.sites import class_site, error_site, located, summary
 from dpfix.verify.state import state_failures
 from dpfix.verify.trial import Outcome, Trial, flatten
@@ -141,9 +140,7 @@ def _diagnosis(trial: Trial, replica: Replica) -> Diagnosis:
 def _mismatches(trial: Trial, ran: Ran) -> list[Failure]:
     replicas = [replica for replica in ran.replicas if replica.watch.mismatches]
     found = [each for replica in replicas for each in _diagnosis(trial, replica).of_mismatches()]
-    return list({each.attribute or (each.site, each.rule): each for each in found[::-1]}.values())[
-        ::-1
-    ]
+    return merged(found, lambda each: each.attribute or (each.site, each.rule))
 
 
 def _errors(trial: Trial, ran: Ran) -> Iterator[Failure]:
@@ -170,7 +167,7 @@ def _nested(trial: Trial, failures: list[Failure]) -> list[Failure]:
     if not (inner and failures):
         return failures
     message = f"`{inner[0]}` is a DataParallel inside the wrapped model; {failures[0].message}"
-    return [replace(failures[0], message=message, rule="wrapped-twice", attribute=inner[0])]
+    return [Failure(message, failures[0].site, "wrapped-twice", inner[0])]
 
 
 def _is_customised(wrapper: nn.Module) -> bool:

@@ -14,10 +14,11 @@ import torch
 from torch import nn
 from torch.nn.parallel.scatter_gather import scatter_kwargs
 
+from dpfix.verify import recording
 from dpfix.verify.checks import check_call
 from dpfix.verify.objects import tensors_in
 from dpfix.verify.replicas import Call
-from dpfix.verify.results import CannotVerify, Failure
+from dpfix.verify.results import CannotVerify, Failure, merged
 from dpfix.verify.simulation import SimulatedDevices
 from dpfix.verify.sites import class_site, summary
 from dpfix.verify.watch import Watch
@@ -38,8 +39,16 @@ class _Thread(threading.local):
 
 class Observer:
     def __init__(
-        self, devices: SimulatedDevices, most_calls: int | None, every_model: bool
+        self,
+        devices: SimulatedDevices,
+        most_calls: int | None,
+        every_model: bool,
+        most_turns: int | None = None,
     ) -> None:
+        """Calls are those of a wrapper. Turns also count those that `every_model` looks at."""
+        self._most_turns, self._turns = most_turns, 0
+        self.last_turn = 0
+        """The last that showed a hazard, or else the first that was checked."""
         self._devices, self._most_calls, self._every_model = devices, most_calls, every_model
         self._thread, self._is_busy = _Thread(), False
         self._tries: dict[object, int] = {}
@@ -49,7 +58,7 @@ class Observer:
         self.notes: dict[str, None] = {}
         self.models: set[type] = set()
         """The classes that ran on replicas."""
-        self.calls, self.has_scalars = 0, False
+        self.calls, self.has_scalars, self.has_crashed = 0, False, False
 
     @contextmanager
     def installed(self) -> Iterator[None]:
@@ -67,7 +76,11 @@ class Observer:
     def add(self, failure: Failure) -> None:
         """One line of a class is one finding, however many layers and calls reach it."""
         name = (failure.attribute or "").rpartition(".")[2].partition("[")[0]
-        self.failures.setdefault((failure.site, failure.rule, name), failure)
+        key = failure.site, failure.rule, name
+        known = self.failures.get(key)
+        (self.failures[key],) = merged([known or failure, failure], lambda _: key)
+        if not known or known.seen != self.failures[key].seen:
+            self.last_turn = self._turns
 
     def _around(self, real: Callable[..., Any]) -> Callable[..., Any]:
         def call(module: nn.Module, /, *args: Any, **kwargs: Any) -> Any:
@@ -77,6 +90,8 @@ class Observer:
             if isinstance(module, nn.DataParallel):
                 return self._call_wrapped(module, Call(args, kwargs), proceed)
             if self._every_model and _is_a_whole_model(module):
+                self._stop_if_enough()
+                self._turns += 1
                 self._check(module, Call(args, kwargs))
                 with patch.object(self._thread, "is_in_model", True):
                     return proceed()
@@ -99,6 +114,7 @@ class Observer:
         self, wrapper: nn.DataParallel[Any], call: Call, proceed: Callable[[], Any]
     ) -> Any:
         self._stop_if_enough()
+        self._turns += 1
         is_parallel = len(wrapper.device_ids) > 1
         weights = (*wrapper.module.parameters(), *wrapper.module.buffers())
         if is_parallel and all(each.device == wrapper.src_device_obj for each in weights[:1]):
@@ -126,7 +142,8 @@ class Observer:
 
     @property
     def has_enough(self) -> bool:
-        return self._most_calls is not None and self.calls >= self._most_calls
+        limits = (self.calls, self._most_calls), (self._turns, self._most_turns)
+        return any(most is not None and count >= most for count, most in limits)
 
     def _stop_if_enough(self) -> None:
         if self.has_enough:
@@ -153,6 +170,8 @@ class Observer:
             return False
         self._tries[key] = self._tries.get(key, 0) + 1
         skipped = f"`{type(model).__name__}` was not checked"
+        for recorder in recording.active:
+            recorder.call = self._turns
         try:
             with self._undisturbed():
                 report = check_call(module, call)
@@ -164,6 +183,8 @@ class Observer:
         self.notes = {note: None for note in self.notes if not note.startswith(skipped)}
         self.notes |= dict.fromkeys(note for note in report.notes if "for each GPU" not in note)
         self.models.add(type(model))
+        if not self.last_turn or (report.failures and not again):
+            self.last_turn = self._turns
         for failure in report.failures:
             if is_wrapped or failure.rule not in _FROM_THE_CALL:
                 self.add(failure)

@@ -19,6 +19,8 @@ from dpfix.errors import UsageError
 from dpfix.report.streams import Stream
 from dpfix.report.summary import plural
 from dpfix.verify import findings
+from dpfix.verify.options import Options
+from dpfix.verify.records import Record
 from dpfix.verify.results import CannotVerify
 from dpfix.verify.versions import require_torch
 
@@ -27,50 +29,42 @@ if TYPE_CHECKING:
 
 
 _THROWN_AWAY = "the program's changes to files were thrown away; --allow-writes keeps them"
+_NO_MODEL = (
+    "no model ran on replicas. The program must call an nn.DataParallel with a batch of at least 2 "
+    "on both GPUs. --every-model also tries the models that it does not wrap"
+)
 
 
 class Program(NamedTuple):
     name: str
     is_module: bool
     arguments: Sequence[str]
-
-
-class Options(NamedTuple):
     calls: int | None
     every_model: bool
     allow_writes: bool
-    output_format: str
-    output_file: str | None
 
 
-def run(program: Program, options: Options) -> NoReturn:
-    """Exit with 0 if models ran and nothing was seen, 1 for findings, and 2 if nothing is known.
-
-    The process ends with the overlay still in place, so nothing of the program outlives that.
-    """
+def run(program: Program, options: Options) -> int:
+    """Return 0 if models ran and nothing was seen, 1 for findings, and 2 if nothing is known."""
     if not (program.is_module or os.path.exists(program.name)):
         raise UsageError(f"{program.name}: no such file")
     os.environ["CUDA_VISIBLE_DEVICES"] = ""  # The simulation needs torch to find no real GPU.
+    if options.mode != "check":
+        from dpfix.verify.fixing.command import fix_one
+
+        file = None if program.is_module else program.name
+        return fix_one(program.name, file, partial(record, program), options)
     try:
         require_torch("run")
     except CannotVerify as error:
         raise UsageError(str(error)) from None
-    from dpfix.verify import overlay, pretend_cuda
-    from dpfix.verify.checks import two_devices
-    from dpfix.verify.observer import Observer
-    from dpfix.verify.simulation import SimulatedDevices
+    from dpfix.verify import overlay
 
-    here, err, devices = os.getcwd(), Stream(findings.apart(sys.stderr)), SimulatedDevices()
-    observer = Observer(devices, options.calls, options.every_model)
+    here, err = os.getcwd(), Stream(findings.apart(sys.stderr))
+    # The process ends with the overlay still in place, so nothing of the program outlives that.
     with ExitStack() as lasting, findings.output(options.output_file) as out:
-        shadows = None if options.allow_writes else lasting.enter_context(overlay.overlaid())
-        if shadows:
-            lasting.enter_context(pretend_cuda.saving_devices())
-        lasting.enter_context(two_devices(devices))
-        lasting.enter_context(observer.installed())
-        with patch.object(os, "_exit", partial(_exit_gently, os.getpid(), os._exit)):
-            problem = _run_to_the_end(program, observer)
-            _wind_down(waits=not (problem or observer.has_enough))
+        shadows = None if program.allow_writes else lasting.enter_context(overlay.overlaid())
+        observer, problem = _observe(program, lasting)
         os.chdir(here)
         outcome = findings.outcome_of(observer.failures.values(), program.name)
         findings.show(outcome, options.output_format, out)
@@ -80,6 +74,41 @@ def run(program: Program, options: Options) -> NoReturn:
         if shadows.shadowed:
             observer.notes[_THROWN_AWAY] = None
     os._exit(_conclude(observer, problem, err))
+
+
+def record(program: Program, turns: int | None) -> Record:
+    """One run for `--fix`, in a process of its own that ends afterwards."""
+    from dpfix.verify.recording import recording
+
+    lasting = ExitStack()
+    with recording() as recorder:
+        observer, problem = _observe(program, lasting, turns)
+    has_ended_badly = problem or observer.has_crashed
+    if not (problem or observer.failures or observer.models):
+        problem = _NO_MODEL
+    made = recorder.record(observer.failures.values(), observer.notes, problem)
+    return made._replace(calls=None if has_ended_badly else observer.last_turn)
+
+
+def _observe(
+    program: Program, lasting: ExitStack, turns: int | None = None
+) -> tuple[Observer, str]:
+    """What was seen of the models, and what else went wrong."""
+    from dpfix.verify import pretend_cuda
+    from dpfix.verify.checks import two_devices
+    from dpfix.verify.observer import Observer
+    from dpfix.verify.simulation import SimulatedDevices
+
+    devices = SimulatedDevices()
+    observer = Observer(devices, program.calls, program.every_model, turns)
+    if not program.allow_writes:
+        lasting.enter_context(pretend_cuda.saving_devices())
+    lasting.enter_context(two_devices(devices))
+    lasting.enter_context(observer.installed())
+    with patch.object(os, "_exit", partial(_exit_gently, os.getpid(), os._exit)):
+        problem = _run_to_the_end(program, observer)
+        _wind_down(waits=not (problem or observer.has_enough))
+    return observer, problem
 
 
 def _exit_gently(own_id: int, real: Callable[[int], NoReturn], status: int) -> NoReturn:
@@ -129,6 +158,7 @@ def _run_to_the_end(program: Program, observer: Observer) -> str:
         if not (failure := explain(error, observer.has_scalars)):
             return f"the program failed by itself, with {type(error).__name__}"
         observer.add(failure)
+        observer.has_crashed = True
     return ""
 
 
@@ -145,10 +175,7 @@ def _conclude(observer: Observer, problem: str, err: Stream) -> int:
         err.line(err.style(f"note: {note}", "yellow"))
     found, models = len(observer.failures), len(observer.models)
     if not (problem or found or models):
-        problem = (
-            "no model ran on replicas. The program must call an nn.DataParallel with a batch of at "
-            "least 2 on both GPUs. --every-model also tries the models that it does not wrap"
-        )
+        problem = _NO_MODEL
     if problem:
         err.error(problem)
     if found or models:

@@ -1,11 +1,13 @@
 """What a verification found, as data and as text."""
 
 import linecache
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
+from dpfix.observations import Observation, Position
 from dpfix.report.streams import printable
 
 OTHER = "replica-error"
@@ -54,6 +56,17 @@ class Failure:
     """The dpfix rule that covers it, if one does."""
     attribute: str | None = None
     """Its path from the model, such as `backbone.lateral_convs[0]`."""
+    seen: tuple[Observation, ...] = field(default=(), compare=False, repr=False)
+    """What a fix can start from: one for each place where it showed."""
+    reason: str = field(default="", compare=False, repr=False)
+    """Why `--fix` left it."""
+
+    def observed(self, **details: Any) -> "Failure":
+        """The same, with an observation that has its rule, message and line."""
+        site = self.site and Position(os.path.realpath(self.site.path), self.site.line)
+        known = self.seen[0] if self.seen else Observation()
+        seen = known._replace(rule=self.rule or OTHER, message=self.message, site=site, **details)
+        return replace(self, seen=(seen,))
 
     @property
     def advice(self) -> str:
@@ -88,11 +101,8 @@ class Report:
     @property
     def failures(self) -> tuple[Failure, ...]:
         """Each failure once, however many checks it broke."""
-        first: dict[object, Failure] = {}
-        for check in self.checks:
-            for failure in check.failures:
-                first.setdefault(failure.attribute or failure, failure)
-        return tuple(first.values())
+        failures = (failure for check in self.checks for failure in check.failures)
+        return tuple(merged(failures, lambda failure: failure.attribute or failure))
 
     @property
     def passed(self) -> bool:
@@ -117,6 +127,15 @@ class Report:
     def conclusion(self) -> Iterator[str]:
         yield from (f"note: {note}" for note in self.notes)
         yield "The model replicates." if self.passed else "The model does not replicate."
+
+
+def merged(failures: Iterable[Failure], key: Callable[[Failure], object]) -> list[Failure]:
+    """The first failure with each key, which takes over what was seen of the others."""
+    found: dict[object, Failure] = {}
+    for failure in failures:
+        first = found.setdefault(key(failure), failure)
+        found[key(failure)] = replace(first, seen=tuple(dict.fromkeys(first.seen + failure.seen)))
+    return list(found.values())
 
 
 def listed(names: Sequence[str], limit: int = 3) -> str:

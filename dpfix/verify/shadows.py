@@ -64,6 +64,12 @@ class Shadows:
         self.shadowed.add(key)
         return copy
 
+    def stand_in(self, path: str, data: bytes) -> None:
+        """Let a file seem to have another content. The real one is not written in any case."""
+        copy = Path(self._copy(path))
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        copy.write_bytes(data)
+
     def open(self, path: Any, flags: int, *args: Any, **kwargs: Any) -> int:
         is_written = flags & (os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC)
         place = self.target(path, keeps=not flags & os.O_TRUNC) if is_written else self.source(path)

@@ -1,10 +1,11 @@
 """Finding the user's own line among PyTorch's frames and ours."""
 
 import inspect
+import os
 import sys
 import textwrap
 import traceback
-from types import FrameType
+from types import CodeType, FrameType
 
 from dpfix.verify.results import Site
 
@@ -39,6 +40,18 @@ def class_site(*instances: object) -> Site | None:
             if code and not is_framework(cls.__module__):
                 return Site(code.co_filename, code.co_firstlineno)
     return None
+
+
+def classes_of(kind: type) -> tuple[tuple[str, str], ...]:
+    """The file and name of a class and of its bases, as far as they are the user's."""
+    found = []
+    for cls in (each for each in kind.__mro__ if not is_framework(each.__module__ or "")):
+        # A file that is loaded by its path need not be in `sys.modules`.
+        methods = (getattr(each, "__code__", None) for each in vars(cls).values())
+        paths = [code.co_filename for code in methods if isinstance(code, CodeType)]
+        path = getattr(sys.modules.get(cls.__module__), "__file__", None) or next(iter(paths), "")
+        found += [(os.path.realpath(path), cls.__name__)] if path else []
+    return tuple(found)
 
 
 def summary(error: BaseException) -> str:

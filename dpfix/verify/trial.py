@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
+from unittest.mock import patch
 
 import torch
 from torch import Tensor, nn
@@ -90,6 +91,14 @@ class Trial:
         self.seconds = max(LEAST_SECONDS, 50 * (time.monotonic() - began))
         return Outcome(outputs, gradients, changes, is_random)
 
+    def results_of_first_chunk(self) -> dict[str, Any]:
+        """The output and the gradients by name, from whatever state the model is in."""
+        with patch.object(self, "watch", Watch(self.devices, self.watch.device, traces=False)):
+            output = self.forward(0)
+            with self.devices.watched(self.watch):
+                self._backward([output])
+        return flatten(output) | dict(self._gradients())
+
     def on_replicas(self, lookups: Collection[Site | None] = ()) -> Ran:
         self.start.restore()
         return run_replicas(self.devices, self.wrapper, self.call, self.seconds, lookups)
@@ -124,16 +133,16 @@ class Trial:
             yield f"the gradient of `{slot.path}`", _condensed(gradient.to_dense())
 
 
-def flatten(output: Any) -> dict[str, Any]:
+def flatten(output: Any, name: str = "output") -> dict[str, Any]:
     """Copies of the tensors and scalars in an output, by path."""
     return {
         f"`{path}`": value.detach().clone() if isinstance(value, Tensor) else value
-        for path, value in _leaves(output).items()
+        for path, value in _leaves(output, name).items()
     }
 
 
-def _leaves(output: Any) -> dict[str, Any]:
-    found = walk([("output", output)])
+def _leaves(output: Any, name: str = "output") -> dict[str, Any]:
+    found = walk([(name, output)])
     return {slot.path: slot.value for slot in found if isinstance(slot.value, (Tensor, *SCALARS))}
 
 

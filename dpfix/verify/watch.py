@@ -9,11 +9,13 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
+from dpfix.observations import Step
 from dpfix.verify.devices import CPU, DeviceMismatch, Devices
 from dpfix.verify.objects import tensors_in
 from dpfix.verify.placement import memory_of
 from dpfix.verify.results import Site
 from dpfix.verify.sites import user_site
+from dpfix.verify.steps import steps_of
 
 _MOST_MISMATCHES, _MOST_SOURCES = 200, 8
 _NAME_A_DEVICE = ("to", "cuda", "cpu")
@@ -39,6 +41,7 @@ class Mismatch(NamedTuple):
     """From the outermost: the globals of the user's code, and the ids of the modules in hand."""
     accesses: int
     """How many attributes the replica had read by then."""
+    steps: tuple[Step, ...]
 
 
 class Watch:
@@ -76,10 +79,25 @@ class Watch:
         strays = [each for each in others if each[0].dim() or each[1] != CPU] or others
         frames = [*_frames(), *traceback.walk_tb(error.__traceback__)]
         origin, site = self._origin_of([tensor for tensor, _ in strays]), _site_in(frames)
-        key = site, origin.made, *(id(memory_of(tensor)) for tensor in origin.sources)
+        at = next((frame.f_lasti for frame, _ in reversed(frames) if user_site(frame)), 0)
+        key = site, at, origin.made, *(id(memory_of(tensor)) for tensor in origin.sources)
         if key not in self._found and len(self._found) < _MOST_MISMATCHES:
             seen = [(f.f_globals if user_site(f) else {}, _modules_in(f)) for f, _ in frames]
-            self._found[key] = Mismatch(str(error), site, strays, origin, seen, len(self._accesses))
+            steps = self._steps(frames, [tensor for tensor, _ in strays]) if self._traces else ()
+            accesses = len(self._accesses)
+            self._found[key] = Mismatch(str(error), site, strays, origin, seen, accesses, steps)
+
+    def _steps(self, frames: list[tuple[FrameType, int]], strays: list[Tensor]) -> tuple[Step, ...]:
+        def roots(tensor: Tensor) -> set[Site | int | None]:
+            origin = self._origin_of([tensor])
+            return {origin.made, *(id(memory_of(each)) for each in origin.sources)} - {None}
+
+        blamed = {root for tensor in strays for root in roots(tensor)}
+        return steps_of(
+            [frame for frame, _ in frames],
+            lambda tensor: self._is_stray(tensor) and not blamed.isdisjoint(roots(tensor)),
+            lambda tensor: not self._is_stray(tensor),
+        )
 
     def _is_stray(self, tensor: Tensor) -> bool:
         return self._devices.device_of(tensor) != self.device

@@ -11,6 +11,7 @@ from contract import verify_file
 from torch import nn
 
 from dpfix.verify import CannotVerify, check_replicas, command, trial, two_devices
+from dpfix.verify.options import Options
 from dpfix.verify.versions import require_version
 
 VERDICTS = Path(__file__).parent / "verdicts"
@@ -161,11 +162,11 @@ def test_an_old_torch_is_refused():
 
 
 def test_the_command_takes_a_dimension_and_a_format(capsys):
-    target = f"{VERDICTS / 'fail' / 'cut_along_time.py'}:build"
-    assert command.run(target, None, ["6x4x4"], output_format="json") == 1
+    model = command.Model(f"{VERDICTS / 'fail' / 'cut_along_time.py'}:build", None, ["6x4x4"])
+    assert command.run(model, Options(output_format="json")) == 1
     (finding,) = json.loads(capsys.readouterr().out)
     assert (finding["rule"], finding["line"], finding["fixable"]) == ("batch-split", 12, False)
-    assert command.run(target, None, ["6x4x4"], dim=1) == 0
+    assert command.run(model, Options(dim=1)) == 0
 
 
 BARRIER, MEANS = threading.Barrier(2), {}

@@ -159,6 +159,10 @@ class Facts(Questions):
             if access.how is How.ASSIGN and isinstance(access.node, ast.Attribute):
                 yield access.node
 
+    def is_here(self, node: ast.AST) -> bool:
+        """Whether a node is in the file that is examined."""
+        return scope_of(node).module is self.module
+
     def final_stores(self, attribute: Attribute) -> list[ast.Attribute]:
         """Those that no later one in the same method always replaces."""
         return list(filter(variables.is_final, self.own_stores(attribute)))

@@ -145,13 +145,13 @@ def _own(value: Any, replica: Any, convert: Any) -> Any:
     return mapping if type(mapping) is type(value) else type(value)(mapping)
 
 
-def _rebind(value: Any, replica: Any) -> Any:
+def _rebind(value: Any, replica: Any, convert: Any = None) -> Any:
     """A method, partial or closure that reaches the replica."""
     import functools
     import types
 
     def own(part: Any) -> Any:
-        return _own(part, replica, _rebind)
+        return _own(part, replica, convert or _rebind)
 
     def own_cell(cell: Any) -> Any:
         try:
@@ -205,6 +205,26 @@ def _copy(value: Any, replica: Any) -> Any:
     copy = object.__new__(type(value))
     vars(copy).update(_own(vars(value), replica, own))
     return replica._replica_copies.setdefault(id(value), copy)
+
+
+def _copier(*classes: str) -> Any:
+    """Copies modules, and objects of these classes, to a replica's device."""
+
+    def convert(value: Any, replica: Any) -> Any:
+        if torch.is_tensor(value):
+            return _move(value, replica) if value.is_cuda else value
+        if isinstance(value, (str, torch.device)):
+            is_gpu = str(value).startswith("cuda:")
+            return _follow(value, replica) if is_gpu else value
+        is_named = type(value).__name__ in classes
+        is_copied = is_named or isinstance(value, torch.nn.Module)
+        if value is replica._replica_of or not is_copied:
+            return _rebind(value, replica, convert)
+        copy = replica._replica_copies[id(value)] = object.__new__(type(value))
+        vars(copy).update(_own(vars(value), replica, convert))
+        return copy
+
+    return convert
 
 
 def _follow(value: Any, replica: Any) -> Any:

@@ -11,6 +11,8 @@ from dpfix.analysis.model.vocabulary import Attribute, Value
 class Container(NamedTuple):
     attribute: Attribute
     holdings: list[Holding]
+    is_seen: bool = False
+    """Whether a run has found layers with weights in it."""
 
     def owned_by(self, owner: Owner) -> list[Value]:
         return [layer for holding in self.holdings for layer in holding.owned_by(owner)]

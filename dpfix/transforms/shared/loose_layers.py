@@ -63,13 +63,24 @@ def elements(facts: Facts, container: Container) -> list[tuple[Value, Path]]:
                 found[leaf, outer + path] = None
             else:
                 pending.append((leaf, outer + path))
-    return [(leaf, path) for leaf, path in found if not leaf.is_none]
+    return [(_as_seen(container, leaf), path) for leaf, path in found if not leaf.is_none]
+
+
+def _as_seen(container: Container, value: Value) -> Value:
+    """What a factory out of sight gives is taken for a layer, once a run has shown one there."""
+    is_made = value.kind is Kind.UNKNOWN and isinstance(value.node, ast.Call) and not value.whole
+    return value._replace(kind=Kind.MODULE) if container.is_seen and is_made else value
+
+
+def is_hidden(facts: Facts, container: Container) -> bool:
+    """Whether the layers look as if they were meant to stay unregistered."""
+    return any(_is_hidden(facts, container, each) for each in container.holdings)
 
 
 def check(facts: Facts, container: Container, before: ast.AST | None = None) -> None:
     cls = container.attribute.cls
     registering.check_class(facts, container.attribute)
-    require(not any(_is_hidden(facts, container, each) for each in container.holdings), _HIDDEN)
+    require(not is_hidden(facts, container), _HIDDEN)
     require(not facts.is_split(cls), "the model is spread over several devices")
     layers = [value for value, _ in elements(facts, container) if value.is_layer]
     if container.loose(facts):
@@ -95,7 +106,7 @@ def finish(facts: Facts, container: Container, edits: list[Edit]) -> Fix:
     """The fix, which announces new checkpoint keys exactly if there are any."""
     weights = [facts.weights_of(value) for value, _ in elements(facts, container)]
     summary = f"register what `{container.attribute.name}` holds"
-    if Weights.SAVED in weights:
+    if Weights.SAVED in weights or container.is_seen:
         return registering.announce(facts, container.attribute, summary, edits)
     require(
         Weights.UNKNOWN not in weights, "dpfix cannot tell whether they would add checkpoint keys"

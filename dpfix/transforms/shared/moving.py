@@ -35,6 +35,8 @@ class Journey(NamedTuple):
     name: str
     uses: list[Use]
     is_on_host: bool
+    is_seen: bool = False
+    """A run shows it where the source says little. A helper then stands for the many guards."""
 
 
 class Partner(NamedTuple):
@@ -88,7 +90,11 @@ def _move(facts: Facts, journey: Journey, use: Use) -> Iterator[Edit]:
             parts = (f"{ast.unparse(node)}[{i}].to({partner.code}.device)" for i in range(2))
             yield change(facts, node, op.Replace(f"({', '.join(parts)})"))
             continue
-        if not (sure.requires_tensor(node) or sure.is_tensor(node) or _was_moved(sure, node)):
+        is_tensor = sure.requires_tensor(node) or sure.is_tensor(node) or _was_moved(sure, node)
+        if journey.is_seen and (doubtful or not is_tensor):
+            yield from beside(facts, node, partner.code)
+            continue
+        if not is_tensor:
             require(_is_plain(sure, node), f"`{brief(node)}` may be no tensor")
             doubtful.insert(0, ast.unparse(node))
         support, tests = Support(facts, node), []
@@ -99,6 +105,13 @@ def _move(facts: Facts, journey: Journey, use: Use) -> Iterator[Edit]:
         is_bare = syntax.call_taking(node) is not None
         yield change(facts, node, op.CallMethod("to", f"{partner.code}.device", test, is_bare))
         yield from support.edits
+
+
+def beside(facts: Facts, node: ast.expr, partner: str, helper: str = "_beside") -> list[Edit]:
+    """The helper moves only a tensor, and only to a GPU, so nothing need be known of either."""
+    support = Support(facts, node)
+    wrap = op.Wrap(support.helper(helper), partner)
+    return [*support.edits, change(facts, node, wrap)]
 
 
 def _is_moved_before_the_call(facts: Facts, use: Use) -> bool:
@@ -317,4 +330,5 @@ MOVE = Form(
         *named(How.ATTRIBUTE, "data T"),
     },
     adapts={How.MEET: _move},
+    is_inert=True,
 )

@@ -97,4 +97,4 @@ def _uses(facts: Facts, kept: Kept) -> Iterator[Use]:
     return per_replica.container_uses(facts, kept.attribute)
 
 
-COPY = Form("a replica's own copy", _copy, _uses, per_replica.READS_A_COPY)
+COPY = Form("a replica's own copy", _copy, _uses, per_replica.READS_A_COPY, is_inert=True)

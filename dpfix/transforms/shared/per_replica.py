@@ -31,9 +31,16 @@ READS_A_COPY = frozenset(How) - {How.MUTATE, How.INITIALISE, How.SET_MODE}
 
 
 def decorate(
-    facts: Facts, attribute: Attribute, convert: str = "", helper: str = "_per_replica"
+    facts: Facts,
+    attribute: Attribute,
+    convert: str = "",
+    helper: str = "_per_replica",
+    call: str = "",
 ) -> list[Edit]:
-    """`convert` names the helper that gives a replica its version of anything but a layer."""
+    """`convert` names the helper that gives a replica its version of anything but a layer.
+
+    `call` is the bracket after that name, for a helper that takes arguments first.
+    """
     cls, found = attribute.cls, list[Edit]()
     check_is_replicated(facts, cls)
     for access in facts.certain.accesses(attribute, Search.NEAR):
@@ -45,7 +52,7 @@ def decorate(
         require(each.module is facts.module, reason)
         support = Support(facts, each.node)
         function = support.helper(helper)
-        keyword = convert and f"convert={support.helper(convert)}"
+        keyword = convert and f"convert={support.helper(convert)}{call}"
         found += [
             *support.edits,
             edits.decorate(each, function, cls.mangled(attribute.name), keyword),

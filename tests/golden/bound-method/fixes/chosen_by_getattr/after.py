@@ -76,13 +76,13 @@ def _pair(original, replica, copies):
             _pair(child, replica._modules[name], copies)
 
 
-def _rebind(value, replica):
+def _rebind(value, replica, convert=None):
     """A method, partial or closure that reaches the replica."""
     import functools
     import types
 
     def own(part):
-        return _own(part, replica, _rebind)
+        return _own(part, replica, convert or _rebind)
 
     def own_cell(cell):
         try:

@@ -1,0 +1,1 @@
+"""`--fix`: observe, rewrite, try the result, and write what passed. Nothing here imports torch."""

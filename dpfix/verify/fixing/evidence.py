@@ -1,0 +1,61 @@
+"""What two runs say of the fixes between them: whether they did harm, and whether they helped."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from dpfix.observations import Observation
+from dpfix.verify.fixing.drafts import Candidate, Draft
+from dpfix.verify.records import Record
+from dpfix.verify.results import OTHER
+
+_OF_STATE = ("lost-state", "shared-state")
+
+
+class Tried(NamedTuple):
+    draft: Draft
+    records: Mapping[str, Record]
+
+    @property
+    def observations(self) -> list[Observation]:
+        return observations_of(self.records.values())
+
+    def identity(self, seen: Observation) -> tuple[object, object]:
+        """Whose value failed, and where. It stays the same from one draft to the next."""
+        whose = (seen.holder.classes[:1], seen.holder.name) if seen.holder else seen.variable
+        return whose, self.draft.anchor(seen.positions[-1]) if seen.positions else None
+
+    def count(self, identity: tuple[object, object]) -> int:
+        """A fix that only hides whose value it is has mended nothing, so that counts too."""
+        alike = (identity, ("", identity[1]))
+        found = ((self.identity(seen), seen.positions[-1:]) for seen in self.observations)
+        return len({(own, *places) for own, places in found if own in alike})
+
+
+def observations_of(records: Iterable[Record]) -> list[Observation]:
+    failures = (failure for record in records for failure in record.failures)
+    return list(dict.fromkeys(seen for failure in failures for seen in failure.seen))
+
+
+def has_helped(candidate: Candidate, before: Tried, after: Tried) -> bool:
+    identities = set(map(before.identity, candidate.seen))
+    return any(after.count(each) < before.count(each) for each in identities)
+
+
+def harm_to_replicas(before: Record, after: Record, chosen: Sequence[Candidate]) -> str:
+    """A hazard may well come into view behind a fix, but not one that the fix has made."""
+    if before.passed and after.failures:
+        return f"the model no longer replicates: {after.failures[0].message}"
+    old = observations_of([before])
+    names = {seen.holder.name for each in chosen if each.leads for seen in each.seen if seen.holder}
+    for failure in after.failures:
+        path = (failure.attribute or "").replace("[", ".").split(".")
+        is_new = failure.attribute not in (each.attribute for each in before.failures)
+        if failure.rule in _OF_STATE and is_new and not names.isdisjoint(path):
+            return failure.message
+    for seen in observations_of([after]):
+        if seen.is_error and not any(each.is_error for each in old):
+            return seen.message
+        is_unexplained = seen.is_silent and seen.rule == OTHER and any(c.leads for c in chosen)
+        if is_unexplained and not any(each.is_silent for each in old):
+            return f"a crash would become a wrong result: {seen.message}"
+    return ""

@@ -28,27 +28,37 @@ class Climb(Generic[Result]):
         self._attempt, self._deadline = attempt, deadline
         self._guesses, self._optional = dict(required), dict(optional)
         self._best = {name: guesses[0] for name, guesses in required.items()}
-        self._tried: list[Choice] = []
+        self._tried: set[frozenset[tuple[str, str]]] = set()
         self._progress = -1
-        self.error = ""
-        """Of the attempt that got furthest."""
+        self.error = self.complaint = ""
+        """Of the attempt that got furthest: the error with its place, and with its code."""
 
     def __iter__(self) -> Iterator[tuple[Choice, Result]]:
         """Each choice that works. The first is tried however late it is."""
         yield from self._try(self._best)
-        count = 0
-        while count < len(self._tried):
-            count = len(self._tried)
-            for name in list(self._guesses):
-                for guess in self._guesses[name]:
-                    if time.process_time() > self._deadline:
-                        return
-                    yield from self._try(self._best | {name: guess})
+        while time.process_time() < self._deadline and (choice := next(self._untried(), None)):
+            yield from self._try(choice)
+
+    def heed(self, complaint: str) -> None:
+        """Next vary the names that an error mentions, first with the words that it quotes."""
+        quoted = [repr(word) for word in re.findall(r"['\"]([\w-]+)['\"]", complaint)[:3]]
+        known = self._optional | self._guesses
+        words = [word.lstrip("_") for word in re.findall(r"\w+", complaint)]
+        for name in reversed([*filter(known.get, words)]):
+            is_text = any(guess.startswith("'") for guess in known[name][:3])
+            self._guesses.pop(name, None)
+            guesses = list(dict.fromkeys([*(quoted if is_text else ()), *known[name]]))
+            self._guesses = {name: guesses, **self._guesses}
+
+    def _untried(self) -> Iterator[Choice]:
+        """The likely guesses for every name come before the unlikely ones for any."""
+        for most in (4, 12, None):
+            for name, guesses in self._guesses.items():
+                choices = (self._best | {name: guess} for guess in guesses[:most])
+                yield from (each for each in choices if frozenset(each.items()) not in self._tried)
 
     def _try(self, choice: Choice) -> Iterator[tuple[Choice, Result]]:
-        if choice in self._tried:
-            return
-        self._tried.append(choice)
+        self._tried.add(frozenset(choice.items()))
         lines: set[tuple[object, int]] = set()
 
         def note(frame: FrameType, event: str, argument: object) -> Any:
@@ -69,8 +79,8 @@ class Climb(Generic[Result]):
             if progress > self._progress:
                 self._best, self._progress = choice, progress
                 self.error = str(error) if isinstance(error, CannotVerify) else located(error)
-                for name in filter(self._optional.get, re.findall(r"\w+", f"{error} {code}")):
-                    self._guesses[name] = self._optional[name]
+                self.complaint = f"{error} {code}"
+                self.heed(self.complaint)
             return
         finally:
             sys.settrace(earlier)

@@ -29,7 +29,7 @@ class Found(NamedTuple):
     unread: dict[str, str]
     """By name, why a file could not be parsed."""
     parts: set[str]
-    """The names that some other class builds."""
+    """The names that some other class mentions."""
 
 
 class _Definition(NamedTuple):
@@ -102,8 +102,9 @@ class _File:
 
     def _of_class(self, node: ast.ClassDef) -> set[str]:
         sources = set(map(self._name, node.bases))
-        built = {self._name(each.func) for each in ast.walk(node) if isinstance(each, ast.Call)}
-        self._parts |= built - {node.name}
+        inside = [each for statement in node.body for each in ast.walk(statement)]
+        named = {getattr(each, "id", "") or getattr(each, "attr", "") for each in inside}
+        self._parts |= named - {node.name}
         # A base from another package shows nothing, but a `forward` on `self` does.
         has_forward = any(
             isinstance(each, ast.FunctionDef) and each.name == "forward" and _takes_self(each)

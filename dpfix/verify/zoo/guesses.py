@@ -25,7 +25,7 @@ SAME = "same"
 """Stands for the guess for the first input."""
 _LAYER = "torch.nn.Identity()"
 _OF_TYPE = {
-    "int": [str(SIZE), "2", "1", "3", "64"],
+    "int": [str(SIZE), "2", "3", "1", "64"],
     "float": ["0.5", "1.0", "2.0"],
     "bool": ["False", "True"],
     "sizes": [

@@ -16,6 +16,7 @@ from multiprocessing.connection import Connection, Pipe, wait
 from typing import Any, NamedTuple, NoReturn
 
 import torch
+import torch.fx.experimental.symbolic_shapes  # Each worker's first backward would import it.
 
 from dpfix import workers
 from dpfix.sources.paths import ancestors, holds

@@ -32,7 +32,9 @@ def doubt_about(model: nn.Module, call: Call) -> str:
     forward(model, halves[0], is_training=True)
     for name, expected in whole.items():
         try:
-            joined = torch.cat([each[name].reshape(each[name].shape or 1) for each in (first, second)])
+            joined = torch.cat(
+                [each[name].reshape(each[name].shape or 1) for each in (first, second)]
+            )
         except (KeyError, RuntimeError):
             return f"{name} does not have the batch first"
         if expected.numel() == 1 and joined.numel() == 2:

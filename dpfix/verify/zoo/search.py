@@ -20,7 +20,7 @@ from dpfix.verify.zoo import building, guesses, probing, recipes, shrinking
 from dpfix.verify.zoo.building import Plan
 from dpfix.verify.zoo.climbing import Choice, Climb
 
-_MOST_BUILDS = 6
+_MOST_BUILDS = 16
 _MOST_DOUBTS = 8
 _COPIES = 7
 """How many times the weights a check holds."""
@@ -78,7 +78,7 @@ class _Finder:
     def __init__(self, start: Plan, maker: Any, names: dict[str, Any], options: Options) -> None:
         self._start, self._maker, self._names, self._memory = start, maker, names, options.memory
         self._deadline = time.process_time() + min(options.timeout / 4, 5)
-        self._build_error = self._call_error = ""
+        self._build_error = self._call_error = self._complaint = ""
 
     def best(self) -> tuple[Plan, nn.Module] | None:
         doubtful: list[tuple[Plan, nn.Module]] = []
@@ -101,7 +101,8 @@ class _Finder:
         raise CannotVerify(f"it cannot be built: {self._build_error}")
 
     def _models(self) -> Iterator[tuple[Plan, Any]]:
-        if not self._start.recipe and building.example_code(self._maker):
+        is_unaided = not self._start.recipe
+        if is_unaided and building.example_code(self._maker):
             with suppress(Exception, SystemExit):
                 yield self._build(None)
         given = recipes.supplied(self._start.recipe.get("arguments", ()))
@@ -131,7 +132,7 @@ class _Finder:
                 )
                 for level in range(len(shrinking.LEVELS))
             )
-            shrunk = [] if self._start.recipe else [each for each in shrunk if each != usual]
+            shrunk = [each for each in shrunk if each != usual and is_unaided]
             if shrunk:
                 try:
                     return self._build(usual, _QUICK)
@@ -142,7 +143,9 @@ class _Finder:
             return self._build(usual)
 
         climb = Climb(attempt, required, options, self._deadline)
-        yield from (built for _, built in climb)
+        for _, built in climb:
+            yield built
+            climb.heed(self._complaint)
         self._build_error = climb.error
 
     def _runnable(self, plan: Plan, model: nn.Module) -> tuple[Plan, nn.Module]:
@@ -192,7 +195,7 @@ class _Finder:
         deadline = max(self._deadline, time.process_time() + 1)
         climb = Climb(attempt, {first.name: main, **required}, options, deadline)
         yield from (each for _, each in climb)
-        self._call_error = self._call_error or climb.error
+        self._call_error, self._complaint = self._call_error or climb.error, climb.complaint
 
 
 def _listed(choice: Choice) -> str:

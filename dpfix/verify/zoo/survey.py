@@ -25,14 +25,15 @@ class Survey:
         self._outcomes: dict[str, Record | Problem] = {
             name: Problem(reason) for name, reason in found.unread.items()
         }
-        self._parts = set(found.parts)
+        self._parts, self._unwanted = set(found.parts), set[Model]()
 
     def run(self) -> Generator[str, None, None]:
         """Yield the name of each model once, when nothing more will be tried for it."""
         with pool.started(self._options, {}) as workers:
             for model, recipe in self._recipes.items():
-                if recipe.get("skip"):
-                    self._outcomes[model.name] = Problem(f"configured: {recipe['skip']}")
+                if reason := recipe.pop("skip", ""):
+                    self._outcomes[model.name] = Problem(f"configured: {reason}")
+                    self._unwanted.add(model)
                     yield model.name
                 else:
                     plan = Plan(model.path, model.expression, recipe)
@@ -78,7 +79,8 @@ class Survey:
 
     def _may_be_taken(self, model: Model) -> bool:
         """Whether it is yet to be run, and might be as the child of another."""
-        is_open = model.is_class and not self._recipes[model] and model.name in self._outcomes
+        is_unaided = not (self._recipes[model] or model in self._unwanted)
+        is_open = model.is_class and is_unaided and model.name in self._outcomes
         return is_open and self._verdict(model.name, self._outcomes).status == "skipped"
 
     def _find_owners(self) -> dict[tuple[str, str], list[tuple[str, Plan]]]:
@@ -94,10 +96,11 @@ class Survey:
     def _verdict(self, name: str, outcomes: Mapping[str, Record | Problem]) -> Verdict:
         if isinstance(outcome := outcomes[name], Problem):
             return verdicts.skipped(outcome.reason)
-        plan, kind, *_ = self._searched[name]
+        plan, kind, _, weights = self._searched[name]
         whole = (outcomes.get(self._owners[name]) or Record()) if plan.part else None
         whole = Record() if isinstance(whole, Problem) else whole
-        return verdicts.judge(outcome, plan, is_part=kind in self._parts, whole=whole)
+        is_part = kind in self._parts or not weights
+        return verdicts.judge(outcome, plan, is_part=is_part, whole=whole)
 
     def verdicts(self) -> dict[str, Verdict]:
         """Of the models that have been tried so far, in the order of their files."""

@@ -43,7 +43,7 @@ def is_supplied(plan: Plan) -> bool:
 
 
 def judge(record: Record, plan: Plan, *, is_part: bool, whole: Record | None) -> Verdict:
-    """`is_part`: another model builds this one. `whole` is of the model it was taken from."""
+    """`is_part`: it has an owner, or no weights. `whole` is of the model it was taken from."""
     excuses = [
         "" if is_supplied(plan) else _excuse(failure, plan, is_part, whole)
         for failure in record.failures
@@ -63,7 +63,7 @@ def _excuse(failure: Failure, plan: Plan, is_part: bool, whole: Record | None) -
     if failure.rule == "batch-split":
         return plan.doubt or probing.MIXES
     if failure.rule == gathering.RULE and is_part:
-        return f"it is a part of other models, which take what it returns: {failure.message}"
+        return f"it is a building block, whose output is for its owner: {failure.message}"
     if plan.doubt and failure.rule in (gathering.RULE, None):
         return plan.doubt
     # Its owner may prepare it for each call, or keep some of its inputs on the host.

@@ -19,8 +19,8 @@ from dpfix.verify.objects import tensors_in
 from dpfix.verify.replicas import Call
 from dpfix.verify.results import CannotVerify
 from dpfix.verify.zoo import recipes, shrinking
+from dpfix.verify.zoo.guesses import BATCH, Settings
 
-BATCH = 4
 _Listener = Callable[[nn.Module, Call], None]
 
 
@@ -35,8 +35,6 @@ class Plan(NamedTuple):
     inputs: str | None = ""
     part: str = ""
     """The path of the child that is meant, which is given what it receives in the whole."""
-    doubt: str = ""
-    """Why the first dimension of the inputs is no batch, if it is not."""
 
 
 class _Caught(BaseException):
@@ -45,6 +43,7 @@ class _Caught(BaseException):
 
 def evaluate(text: str, names: dict[str, Any]) -> Any:
     helpers = {"torch": torch, "_small": shrinking.small, "_import": import_module}
+    helpers["_settings"] = Settings
     return eval(text, {**names, **helpers, "_call": lambda *args, **kwargs: Call(args, kwargs)})
 
 
@@ -71,21 +70,30 @@ def inputs_of(plan: Plan, names: dict[str, Any]) -> Call:
 
 def realise(plan: Plan, names: dict[str, Any]) -> tuple[nn.Module, Call]:
     model, call = build(plan, names), inputs_of(plan, names)
+    is_lazy = any(map(nn.parameter.is_lazy, (*model.parameters(), *model.buffers())))
+    if plan.part or is_lazy:
+        model = placed(model)
     if plan.part:
         child = model.get_submodule(plan.part)
         caught = _first_call(lambda: forward(model, call), lambda module: module is child)
         if not caught:
             raise CannotVerify(f"`{plan.part}` is not called")
         return child, _batched(caught[1])
-    if any(map(nn.parameter.is_lazy, (*model.parameters(), *model.buffers()))):
+    if is_lazy:
         forward(model, call)  # As DataParallel requires.
     return model, call
 
 
+def placed(model: nn.Module) -> nn.Module:
+    """On the first GPU, and without a wrapper."""
+    model = model.module if isinstance(model, nn.DataParallel) else model
+    model.to("cuda")
+    return model
+
+
 def forward(model: nn.Module, call: Call, *, is_training: bool = False) -> Any:
-    """Run on one GPU, and go on where the model mixes devices."""
+    """Run a model that is on the first GPU, and go on where the model mixes devices."""
     with checks.two_devices() as devices, devices.lenient(), torch.no_grad():  # type: ignore[attr-defined]
-        model.to("cuda")
         model.train(is_training)
         args, kwargs = tree_map_only(Tensor, lambda each: each.to("cuda").clone(), tuple(call))
         return model(*args, **kwargs)

@@ -29,7 +29,8 @@ class Climb(Generic[Result]):
         self._guesses, self._optional = dict(required), dict(optional)
         self._best = {name: guesses[0] for name, guesses in required.items()}
         self._tried: set[frozenset[tuple[str, str]]] = set()
-        self._progress = -1
+        self._corrections: list[Choice] = []
+        self._progress = -1.0
         self.error = self.complaint = ""
         """Of the attempt that got furthest: the error with its place, and with its code."""
 
@@ -49,22 +50,40 @@ class Climb(Generic[Result]):
             self._guesses.pop(name, None)
             guesses = list(dict.fromkeys([*(quoted if is_text else ()), *known[name]]))
             self._guesses = {name: guesses, **self._guesses}
+        self._corrections = list(self._corrected(complaint.partition("\n")[0]))[:12]
+
+    def _corrected(self, complaint: str) -> Iterator[Choice]:
+        """After `expected 3 channels, but got 16`, the best choice with a 3 for a 16."""
+        numbers = list(
+            dict.fromkeys(
+                re.findall(r"(?<!dimension )\b[1-9]\d{0,3}(?=\b|x)|(?<=\dx)\d{1,4}\b", complaint)
+            )
+        )
+        for name, guess in self._best.items():
+            # The batch's size stays.
+            for old in reversed(list(re.finditer(r"(?<![(\w.])\d+(?![\w.])", guess))):
+                for new in (each for each in numbers if old[0] in numbers and each != old[0]):
+                    yield self._best | {name: guess[: old.start()] + new + guess[old.end() :]}
 
     def _untried(self) -> Iterator[Choice]:
         """The likely guesses for every name come before the unlikely ones for any."""
         for most in (4, 12, None):
-            for name, guesses in self._guesses.items():
-                choices = (self._best | {name: guess} for guess in guesses[:most])
-                yield from (each for each in choices if frozenset(each.items()) not in self._tried)
+            choices = [
+                self._best | {name: guess}
+                for name, guesses in self._guesses.items()
+                for guess in guesses[:most]
+            ]
+            choices += self._corrections
+            yield from (each for each in choices if frozenset(each.items()) not in self._tried)
 
     def _try(self, choice: Choice) -> Iterator[tuple[Choice, Result]]:
         self._tried.add(frozenset(choice.items()))
-        lines: set[tuple[object, int]] = set()
+        lines: list[tuple[object, int]] = []
 
         def note(frame: FrameType, event: str, argument: object) -> Any:
             if event == "call" and is_framework(package_of(frame)):
                 return None
-            lines.add((frame.f_code, frame.f_lineno))
+            lines.append((id(frame.f_code), frame.f_lineno))
             return note
 
         earlier = sys.gettrace()
@@ -72,14 +91,16 @@ class Climb(Generic[Result]):
         try:
             result = self._attempt(choice)
         except (Exception, SystemExit) as error:
+            sys.settrace(earlier)
             site = error_site(error)
             code = linecache.getline(*site) if site else ""
             # The lines that word a complaint are no progress.
-            progress = len(lines) - (2 if code.lstrip().startswith("raise") else 0)
+            progress: float = len(set(lines)) - (2 if code.lstrip().startswith("raise") else 0)
+            progress += len(lines) / 1e9
             if progress > self._progress:
                 self._best, self._progress = choice, progress
                 self.error = str(error) if isinstance(error, CannotVerify) else located(error)
-                self.complaint = f"{error} {code}"
+                self.complaint = f"{error}\n{code}"
                 self.heed(self.complaint)
             return
         finally:

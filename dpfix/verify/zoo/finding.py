@@ -1,6 +1,7 @@
 """Which classes and factories may be models. Decided on `ast`, so nothing is imported."""
 
 import ast
+import re
 import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -116,6 +117,8 @@ class _File:
         inside = list(ast.walk(node))
         calls = (each.func for each in inside if isinstance(each, ast.Call))
         if any(isinstance(each, ast.Attribute) and each.attr in _TRAINING for each in calls):
+            return set()
+        if node.returns and re.fullmatch(r"None|(torch\.)?Tensor", ast.unparse(node.returns)):
             return set()
         values = [each.value for each in inside if isinstance(each, ast.Return) and each.value]
         names = set(map(_receiver, values))

@@ -11,15 +11,17 @@ import sys
 import typing
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from inspect import Parameter
 from typing import Any
 
+import torch
 from torch import nn
 
 from dpfix.verify.sites import is_framework
 from dpfix.verify.zoo import shrinking
-from dpfix.verify.zoo.building import BATCH
 
+BATCH = 4
 SIZE = 16
 SAME = "same"
 """Stands for the guess for the first input."""
@@ -40,9 +42,15 @@ _OF_TYPE = {
     "layer": [_LAYER, "torch.nn.Identity", f"[{_LAYER}, {_LAYER}]", "torch.relu"],
     "other": ["None", "{}"],
 }
+_FOR_A_GPU = {
+    shrinking.GPU_SWITCH: "True",
+    r"device": "'cuda'",
+    r"(gpu|device)_?id": "0",
+    r"(gpu|device)_?ids": "[0]",
+}
+"""Any other guess would itself be to blame for a mismatch of devices."""
 _BY_NAME = {
-    r"^(use|is|has|with|do|add|apply)_|bias$|^(affine|causal|inplace)$": ["False", "True"],
-    r"^device$": ["'cuda'"],
+    r"^(use|is|has|with|do|add|apply)_|bias$|pretrain|^(affine|causal|inplace)$": ["False", "True"],
     r"^dtype$": ["torch.float32"],
     r"drop|^p$|prob|momentum|^eps": ["0.1"],
     r"kernel|^k$|ksize|^ks$": ["3", "(3, 3)", "1", "[3, 3]"],
@@ -62,12 +70,31 @@ _NUMBERS = r"^([hwnk]|height|width|dim|axis|scale|alpha)$|(size|shape|_len|lengt
 _INTEGERS = r"ids?$|tokens?$|labels?$|ind(ex|ices)|idx|^(t|y|text|target)s?$|steps?$|positions?$"
 
 
+class Settings(dict[str, Any]):
+    """In place of parsed options or a dict of them: it guesses each value by its name."""
+
+    def __missing__(self, name: str) -> Any:
+        guess = _for_name(name.lower(), "", ["'relu'"])[0]
+        return eval(guess, {"torch": torch})
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return self[name]
+
+
+def is_configuration(name: str) -> bool:
+    return bool(re.search(r"(^|_)(configs?|cfg|conf|args|opts?|options|hp|h?params)$", name))
+
+
 def parameters(function: Any) -> list[Parameter]:
     """The named ones, with those of a base class to which `**kwargs` is handed on."""
     found: dict[str, Parameter] = {}
     makers = [function]
     if inspect.isclass(function):
-        makers += [base for base in function.__mro__[1:] if "__init__" in vars(base)]
+        # A metaclass may hide the signature of the class.
+        bases = (vars(base) for base in function.__mro__)
+        makers = [partial(base["__init__"], None) for base in bases if "__init__" in base]
     for maker in makers:
         try:
             listed = list(inspect.signature(maker).parameters.values())
@@ -76,7 +103,7 @@ def parameters(function: Any) -> list[Parameter]:
         for each in listed:
             if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD):
                 # A subclass may well supply what its base requires.
-                is_own = maker is function or not found or each.default is not each.empty
+                is_own = maker is makers[0] or not found or each.default is not each.empty
                 found.setdefault(each.name, each if is_own else each.replace(default=None))
         if all(each.kind != each.VAR_KEYWORD for each in listed):
             break
@@ -84,8 +111,17 @@ def parameters(function: Any) -> list[Parameter]:
 
 
 def arguments(maker: Any, parameter: Parameter, names: dict[str, Any]) -> list[str]:
-    name, hint = parameter.name.lower(), _text(parameter.annotation)
-    kinds = {**_OF_TYPE, "str": _strings(maker)}
+    found = [*_of_classes(maker, parameter, names)]
+    found += ["_settings()"] if is_configuration(parameter.name) else []
+    found += _for_name(parameter.name.lower(), _text(parameter.annotation), _strings(maker))
+    return list(dict.fromkeys(found))
+
+
+def _for_name(name: str, hint: str, strings: list[str]) -> list[str]:
+    for pattern, only in _FOR_A_GPU.items():
+        if re.fullmatch(pattern, name):
+            return [only]
+    kinds = {**_OF_TYPE, "str": strings}
     typed = [kind for kind in ("int", "float", "bool", "str") if re.search(rf"\b{kind}\b", hint)]
     if re.search(r"Module|Callable|[Tt]ype\[", hint):
         typed = ["layer"]
@@ -98,9 +134,10 @@ def arguments(maker: Any, parameter: Parameter, names: dict[str, Any]) -> list[s
         likely[:1] == ["layer"] and not typed
     ):
         named = []
-    found = [*_of_classes(maker, parameter, names), *named]
-    found += [each for kind in typed or [*likely, *kinds] for each in kinds[kind]]
-    return list(dict.fromkeys([*found, *named, "None"]))
+    if re.search(r"(depth|layer|block|head|stride|repeat|ratio)s$", name):
+        kinds["sizes"] = sorted(kinds["sizes"], key=lambda each: str(SIZE) in each)
+    general = [each for kind in typed or [*likely, *kinds] for each in kinds[kind]]
+    return [*named, *general, "None"]
 
 
 def _text(annotation: Any) -> str:
@@ -133,7 +170,7 @@ def _of_classes(maker: Any, parameter: Parameter, names: dict[str, Any]) -> Iter
                 yield from map(repr, typing.get_args(hint))
             kinds += typing.get_args(hint) or [hint]
     endings: tuple[str, ...] = (parameter.name.replace("_", "").lower(),)
-    if re.search(r"^(config|cfg|conf|args|opts?|hparams|params)$", parameter.name):
+    if is_configuration(parameter.name):
         endings += ("config", "cfg", "args", "options", "params")
     if len(endings[0]) > 2:
         kinds += [value for name, value in names.items() if name.lower().endswith(endings)][:4]
@@ -153,6 +190,8 @@ def _of_classes(maker: Any, parameter: Parameter, names: dict[str, Any]) -> Iter
 
 
 def first_inputs(model: nn.Module, parameter: Parameter) -> list[str]:
+    if _is_for_numbers(_text(parameter.annotation)):
+        return other_inputs(parameter, [])
     sizes = _stated_sizes(model)
     suited = [each for layer in _first_layers(model) for each in _suited(layer, sizes)]
     shapes = [(SIZE,) * rank for rank in (3, 2, 1, 4)]
@@ -164,14 +203,15 @@ def first_inputs(model: nn.Module, parameter: Parameter) -> list[str]:
     widths = [each.in_channels for each in model.modules() if isinstance(each, nn.Conv2d)][:4]
     lists = [f"[{', '.join([each] * count)}]" for each in tensors[:2] for count in (2, 4, 3)]
     lists += [f"[{', '.join(_floats(n, 32 >> i, 32 >> i) for i, n in enumerate(widths))}]"]
-    is_list = re.search(r"(?i)^(typing\.)?(list|tuple|sequence)", _text(parameter.annotation))
+    lists += [f"{{'0': {tensors[0]}, '1': {tensors[0]}}}"]
+    is_list = re.search(r"(?i)^(typing\.)?(list|tuple|sequence|dict)", _text(parameter.annotation))
     return list(dict.fromkeys([*lists, *tensors] if is_list else [*tensors, *lists]))
 
 
 def other_inputs(parameter: Parameter, first: list[str]) -> list[str]:
     name, hint = parameter.name.lower(), _text(parameter.annotation)
     numbers = [str(SIZE), "4", "1", f"({SIZE}, {SIZE})", "(4, 4)", "0.5", "False"]
-    if "Tensor" not in hint and re.search(r"\b(int|float|bool|Size)\b", hint):
+    if _is_for_numbers(hint):
         return ["False", *numbers] if "bool" in hint else numbers
     if "Tensor" not in hint and re.search(_NUMBERS, name):
         return [*numbers, f"torch.full(({BATCH},), {SIZE})"]
@@ -186,6 +226,12 @@ def other_inputs(parameter: Parameter, first: list[str]) -> list[str]:
     elif re.search(_INTEGERS, name):
         found[1:1] = integers
     return list(dict.fromkeys(found))
+
+
+def _is_for_numbers(hint: str) -> bool:
+    return not re.search("Tensor|Float|Int|Any", hint) and bool(
+        re.search(r"\b(int|float|bool|Size)\b", hint)
+    )
 
 
 def _floats(*shape: int) -> str:

@@ -46,7 +46,8 @@ def doubt_about(model: nn.Module, call: Call) -> str:
             return f"{name} does not have the batch first"
         differences = (difference({"": expected}, {"": each}, is_loose=True) for each in allowed)
         if not is_random and all(differences):
-            return MIXES
+            # A model that carries state from call to call is for the check to judge.
+            return "" if difference(whole, _tensors(forward(model, call))) else MIXES
     return ""
 
 

@@ -5,11 +5,10 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from enum import Enum
 from itertools import islice
 from typing import Any, NamedTuple
 
-from torch import Tensor, nn
+from torch import nn
 from torch.nn.modules.module import register_module_parameter_registration_hook
 
 from dpfix.verify.options import Options
@@ -30,6 +29,8 @@ _QUICK = 2_000_000
 
 class Searched(NamedTuple):
     plan: Plan
+    doubt: str
+    """Why the first dimension of the inputs is no batch, if it is not."""
     kind: str
     """The name of the model's class."""
     parts: dict[tuple[str, str], str]
@@ -44,10 +45,13 @@ def search(start: Plan, options: Options, names: dict[str, Any]) -> Searched | N
         return None
     if getattr(maker, "forward", None) is nn.Module.forward:
         raise CannotVerify("it has no `forward`")
+    if inspect.isabstract(maker):
+        raise CannotVerify("it is abstract")
     finder = _Finder(start, maker, names, options)
     if not (found := finder.best()):
         return None
-    plan, model = found
+    plan, doubt, model = found
+    model = building.placed(model)
     paths = {id(module): path for path, module in model.named_modules() if path}
     parts: dict[tuple[str, str], str] = {}
 
@@ -59,13 +63,13 @@ def search(start: Plan, options: Options, names: dict[str, Any]) -> Searched | N
 
     with suppress(Exception), building.listening(note):
         building.forward(model, building.inputs_of(plan, names))
-    return Searched(plan, type(model).__name__, parts, sum(map(Tensor.numel, model.parameters())))
+    return Searched(plan, doubt, type(model).__name__, parts, _weights(model))
 
 
 def search_part(plan: Plan, names: dict[str, Any]) -> Searched:
     model, call = building.realise(plan, names)
     return Searched(
-        plan._replace(doubt=probing.doubt_about(model, call)), type(model).__name__, {}, 0
+        plan, probing.doubt_about(model, call), type(model).__name__, {}, _weights(model)
     )
 
 
@@ -77,20 +81,20 @@ def _is_there(plan: Plan, names: dict[str, Any]) -> bool:
 class _Finder:
     def __init__(self, start: Plan, maker: Any, names: dict[str, Any], options: Options) -> None:
         self._start, self._maker, self._names, self._memory = start, maker, names, options.memory
-        self._deadline = time.process_time() + min(options.timeout / 4, 5)
+        self._deadline = time.process_time() + min(options.timeout / 4, 3)
         self._build_error = self._call_error = self._complaint = ""
 
-    def best(self) -> tuple[Plan, nn.Module] | None:
-        doubtful: list[tuple[Plan, nn.Module]] = []
+    def best(self) -> tuple[Plan, str, nn.Module] | None:
+        doubtful: list[tuple[Plan, str, nn.Module]] = []
         for plan, model in islice(self._models(), _MOST_BUILDS):
             # A helper such as `conv3x3` gives one of PyTorch's own layers.
             is_layer = is_framework(type(model).__module__)
             if not isinstance(model, nn.Module) or (is_layer and not any(model.children())):
                 return None
-            for each in self._inputs(plan, model):
-                if not each.doubt:
-                    return each, model
-                doubtful.append((each, model))
+            for each, doubt in self._inputs(plan, model):
+                if not doubt:
+                    return each, doubt, model
+                doubtful.append((each, doubt, model))
                 if len(doubtful) == _MOST_DOUBTS:
                     return doubtful[0]
         if doubtful:
@@ -109,19 +113,16 @@ class _Finder:
         listed = guesses.parameters(self._maker)[len(given.args) :]
         free = {each.name: each for each in listed if each.name not in given.kwargs}
         defaults = {name: p.default for name, p in free.items() if p.default is not p.empty}
-        offline = {
-            name: "False"
-            if isinstance(free[name].default, bool) or name == "pretrained"
-            else "None"
-            for name in free
-            if _asks_for_weights(name, free[name].default)
-        }
+        offline = {n: repr(value) for n, value in shrinking.suitable(defaults).items()}
         options = {
             name: guesses.arguments(self._maker, each, self._names)
             for name, each in free.items()
             if name not in offline and defaults.get(name) is None
         }
         required = {name: each for name, each in options.items() if name not in defaults}
+        for name in filter(guesses.is_configuration, options.keys() & defaults):
+            # Left out, it would be made at its full size.
+            required[name] = [*(n for n in options[name][:2] if n.startswith("_small")), "None"]
 
         def attempt(choice: Choice) -> tuple[Plan, Any]:
             *shrunk, usual = (
@@ -158,17 +159,17 @@ class _Finder:
         with _weights_up_to(most or self._memory * 2**20 // (4 * _COPIES)):
             return plan, building.build(plan, self._names)
 
-    def _inputs(self, plan: Plan, model: nn.Module) -> Iterator[Plan]:
-        """The plans with which the model runs."""
+    def _inputs(self, plan: Plan, model: nn.Module) -> Iterator[tuple[Plan, str]]:
+        """The plans with which the model runs, each with any doubt about its batch."""
         is_supplied = "inputs" in plan.recipe
-        model = model.module if isinstance(model, nn.DataParallel) else model
+        model = building.placed(model)
 
-        def tried(inputs: str | None) -> Plan:
+        def tried(inputs: str | None) -> tuple[Plan, str]:
             each = plan._replace(inputs=inputs)
             call = building.inputs_of(each, self._names)
             if is_supplied:
                 building.forward(model, call)
-            return each if is_supplied else each._replace(doubt=probing.doubt_about(model, call))
+            return each, "" if is_supplied else probing.doubt_about(model, call)
 
         if is_supplied or plan.arguments is None:
             try:
@@ -178,12 +179,16 @@ class _Finder:
         if is_supplied:
             return
         stand_in = inspect.Parameter("x", inspect.Parameter.POSITIONAL_ONLY)
-        first, *others = guesses.parameters(model.forward) or [stand_in]
+        listed = guesses.parameters(model.forward)
+        is_named = listed and (
+            listed[0].kind < listed[0].KEYWORD_ONLY or listed[0].default is listed[0].empty
+        )
+        first, *others = listed if is_named else [stand_in, *listed]
         main = guesses.first_inputs(model, first)
         options = {each.name: guesses.other_inputs(each, main) for each in others}
         required = {each.name: options[each.name] for each in others if each.default is each.empty}
 
-        def attempt(choice: Choice) -> Plan:
+        def attempt(choice: Choice) -> tuple[Plan, str]:
             leading = choice[first.name]
             rest = {n: leading if v == guesses.SAME else v for n, v in choice.items()}
             if first.kind == first.KEYWORD_ONLY:
@@ -191,22 +196,20 @@ class _Finder:
             del rest[first.name]
             return tried(f"{leading}, {_listed(rest)}")
 
-        # Each build gets some time of its own, however long it took to build.
-        deadline = max(self._deadline, time.process_time() + 1)
+        # Other arguments may do better, so some time is left for them. A large model needs more.
+        now = time.process_time()
+        deadline = now + max((self._deadline - now) / 2, 0.3) + min(_weights(model) / 1e7, 5)
         climb = Climb(attempt, {first.name: main, **required}, options, deadline)
         yield from (each for _, each in climb)
         self._call_error, self._complaint = self._call_error or climb.error, climb.complaint
 
 
+def _weights(model: nn.Module) -> int:
+    return sum(each.numel() for each in model.parameters() if not nn.parameter.is_lazy(each))
+
+
 def _listed(choice: Choice) -> str:
     return ", ".join(f"{name}={value}" for name, value in choice.items())
-
-
-def _asks_for_weights(name: str, default: Any) -> bool:
-    is_given = default is not None and default is not False
-    is_named = "pretrain" in name and (isinstance(default, bool | str) or name == "pretrained")
-    is_choice = "weights" in name.split("_") and isinstance(default, str | Enum)
-    return is_given and (is_named or is_choice)
 
 
 @contextmanager

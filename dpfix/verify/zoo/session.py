@@ -63,7 +63,7 @@ def _fix(
 ) -> tuple[dict[str, Verdict], bool]:
     from dpfix.verify.fixing.command import fix
 
-    # The fixer gives back records, and the verdict is needed that went with each.
+    # The fixer gives back records, which do not tell a model that passed from one that is skipped.
     seen = list(before.items())
 
     def observe(sources: Mapping[str, bytes], names: Collection[str]) -> dict[str, Record]:
@@ -73,5 +73,8 @@ def _fix(
 
     first = {name: each.record for name, each in before.items() if each.status != "skipped"}
     result = fix(first, observe, options, paths)
-    after = {name: each for name, each in seen if each.record == result.records.get(name)}
-    return {**before, **after}, result.has_changes
+    after = dict(before)
+    for name, record in result.records.items():
+        same = (each for model, each in reversed(seen) if model == name and each.record == record)
+        after[name] = next(same, after[name])._replace(record=record)
+    return after, result.has_changes

@@ -1,14 +1,16 @@
-"""Smaller values for the defaults of a model or its configuration, so that it is quick to run."""
+"""Other defaults for a model or its configuration: small, without downloads, and for a GPU."""
 
 import dataclasses
 import inspect
 import re
 from collections.abc import Callable, Mapping
+from enum import Enum
 from typing import Any
 
 from dpfix.verify.objects import has_own_state
 
 WIDTH = 64
+GPU_SWITCH = r"((use|is|on)_?)?(cuda|gpu)"
 _VOCABULARY = 512
 _DEPTHS = {r"(^|_)(n|num)_?\w*(layers?|blocks)$|_layers$|(^|_)depths?$|^layers$": 2}
 _WIDTHS = {
@@ -23,6 +25,21 @@ _WIDTHS = {
 }
 LEVELS: tuple[dict[str, int], ...] = ({**_DEPTHS, **_WIDTHS}, _DEPTHS, {})
 """The largest value for each kind of name. A later level changes less, so more models accept it."""
+
+
+def suitable(defaults: Mapping[str, Any]) -> dict[str, Any]:
+    """In place of those defaults that fetch weights, or that tell a model it is on the host."""
+    found: dict[str, Any] = {}
+    for name, value in defaults.items():
+        if "pretrain" in name and value is True:
+            found[name] = False
+        elif re.search(r"pretrain|^weights(_|$)", name) and isinstance(value, str | Enum):
+            found[name] = None
+        elif name == "device" and str(value) == "cpu":
+            found[name] = "cuda"
+        elif re.fullmatch(GPU_SWITCH, name) and value is False:
+            found[name] = True
+    return found
 
 
 def smaller(defaults: Mapping[str, Any], level: int) -> dict[str, Any]:
@@ -48,8 +65,9 @@ def _shrunk(usual: Any, level: int) -> Any:
     if dataclasses.is_dataclass(usual):
         names += [field.name for field in dataclasses.fields(usual) if field.init]
     values = {name: getattr(usual, name, None) for name in names}
-    changes = smaller(values, level)
+    changes = smaller(values, level) | suitable(values)
     for name, value in values.items() if LEVELS[level] else ():
-        if has_own_state(value) and type(value).__mro__[-2] is type(usual).__mro__[-2]:
+        is_kin = has_own_state(value) and type(value).__mro__[-2] is type(usual).__mro__[-2]
+        if is_kin or (has_own_state(value) and dataclasses.is_dataclass(value)):
             changes[name] = _shrunk(value, level)
     return type(usual)(**changes) if changes else usual

@@ -58,15 +58,15 @@ class Survey:
     def _finished(self, workers: Pool) -> Iterator[str]:
         for job, result in workers.results():
             if isinstance(result, Searched):
-                # What a class gave alone is kept, unless it does better as a part.
-                if not (result.plan.doubt and job.name in self._searched):
-                    if job.name in self._outcomes:
-                        reason = self._verdict(job.name, self._outcomes).reason
-                        self._outcomes[job.name] = Problem(reason)
-                    self._searched[job.name] = result
-                    self._parts.update(name for _, name in result.parts)
+                if job.name in self._outcomes:  # Its reason stays, should this fail too.
+                    reason = self._verdict(job.name, self._outcomes).reason
+                    self._outcomes[job.name] = Problem(reason)
+                self._searched[job.name] = result
+                self._parts.update(name for _, name in result.parts)
+                if not result.doubt:
                     workers.waiting.appendleft(self._check(job.name))
                     continue
+                self._outcomes[job.name] = Problem(result.doubt)
             elif isinstance(result, Record):
                 self._outcomes[job.name] = result
             elif result:
@@ -96,7 +96,7 @@ class Survey:
     def _verdict(self, name: str, outcomes: Mapping[str, Record | Problem]) -> Verdict:
         if isinstance(outcome := outcomes[name], Problem):
             return verdicts.skipped(outcome.reason)
-        plan, kind, _, weights = self._searched[name]
+        plan, _, kind, _, weights = self._searched[name]
         whole = (outcomes.get(self._owners[name]) or Record()) if plan.part else None
         whole = Record() if isinstance(whole, Problem) else whole
         is_part = kind in self._parts or not weights

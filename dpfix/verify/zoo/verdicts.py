@@ -52,20 +52,17 @@ def judge(record: Record, plan: Plan, *, is_part: bool, whole: Record | None) ->
     record = record._replace(failures=kept)
     if kept:
         return Verdict("failed", kept[0].message, record)
-    reason = next(iter(excuses), plan.doubt)
-    return Verdict("skipped" if reason else "passed", reason, record)
+    return Verdict("skipped", excuses[0], record) if excuses else Verdict("passed", "", record)
 
 
 def _excuse(failure: Failure, plan: Plan, is_part: bool, whole: Record | None) -> str:
     """Why the guess may be to blame for a failure, if it may."""
     if failure.rule == gathering.RULE and "comes back with shape" in failure.message:
-        return plan.doubt or f"`{failure.attribute}` does not have the batch first"
+        return f"`{failure.attribute}` does not have the batch first"
     if failure.rule == "batch-split":
-        return plan.doubt or probing.MIXES
+        return probing.MIXES
     if failure.rule == gathering.RULE and is_part:
         return f"it is a building block, whose output is for its owner: {failure.message}"
-    if plan.doubt and failure.rule in (gathering.RULE, None):
-        return plan.doubt
     # Its owner may prepare it for each call, or keep some of its inputs on the host.
     if whole and all(failure.site != each.site for each in whole.failures):
         return f"it is taken from `{plan.expression}`, and does not run apart: {failure.message}"

@@ -314,3 +314,17 @@ def test_bad_usage_names_the_cause(tmp_path, files, arguments, message):
     done = verify(tmp_path, *arguments)
     assert done.returncode == 2
     assert message in done.stderr
+
+
+def test_a_fix_is_shown_before_and_after(tmp_path):
+    counts = NETS[NETS.index("class Counts") : NETS.index("def scaled")]
+    write(tmp_path, {"nets.py": LAYERS.partition("class Sized")[0] + counts + SOUND})
+    original = tree(tmp_path)
+    done = verify(tmp_path, ".", "--diff")
+    assert (done.returncode, tree(tmp_path)) == (1, original)
+    assert done.stdout.startswith(("---", "diff")) and "Sound" not in done.stdout
+    assert "failed passed nets.py:Scale" in " ".join(done.stderr.split())
+    done = verify(tmp_path, ".", "--fix", "--output-format", "json")
+    states = [(each["status_before"], each["status"]) for each in json.loads(done.stdout)]
+    assert states == [("failed", "passed"), ("failed", "failed"), ("passed", "passed")]
+    assert done.returncode == 1 and tree(tmp_path) != original

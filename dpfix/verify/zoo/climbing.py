@@ -45,7 +45,10 @@ class Climb(Generic[Result]):
         quoted = [repr(word) for word in re.findall(r"['\"]([\w-]+)['\"]", complaint)[:3]]
         known = self._optional | self._guesses
         words = [word.lstrip("_") for word in re.findall(r"\w+", complaint)]
-        for name in reversed([*filter(known.get, words)]):
+        named = [*filter(known.get, words)]
+        # A child that misses its `ids` may get them from the model's `decoder_ids`.
+        named += [name for name in known if name.partition("_")[2] in named]
+        for name in reversed(named):
             is_text = any(guess.startswith("'") for guess in known[name][:3])
             self._guesses.pop(name, None)
             guesses = list(dict.fromkeys([*(quoted if is_text else ()), *known[name]]))

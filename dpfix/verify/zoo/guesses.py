@@ -223,6 +223,8 @@ def other_inputs(parameter: Parameter, first: list[str]) -> list[str]:
         found[:0] = ["None", *(f"torch.ones({(BATCH, *each)}).bool()" for each in shapes)]
     elif re.search(r"len(gth)?s?$", name):
         found[:0] = [f"torch.full(({BATCH},), {SIZE})"]
+    elif re.search(r"pixel|image|img", name):
+        found[:0] = [each for each in first if re.match(rf"torch.rand\({BATCH}, [13], \d+, ", each)]
     elif re.search(_INTEGERS, name):
         found[1:1] = integers
     return list(dict.fromkeys(found))
@@ -246,15 +248,16 @@ def _first_layers(model: nn.Module) -> Iterable[nn.Module]:
     """The first of each kind and width, since one that is made first need not be called first."""
     found: dict[tuple[str, ...], nn.Module] = {}
     for layer in model.modules():
-        if (suited := tuple(_suited(layer, []))) and len(found) < 4:
+        takes_images = getattr(layer, "in_channels", None) in (1, 3)
+        if (len(found) < 4 or takes_images) and (suited := tuple(_suited(layer, []))):
             found.setdefault(suited, layer)
     return [*found.values()]
 
 
 def _stated_sizes(model: nn.Module) -> list[int]:
-    """Such as `image_size`, on the model, on its first children or on their configurations."""
-    owners = list(model.modules())[:8]
-    held = [value for owner in owners for value in vars(owner).values()]
+    """Such as `image_size`, on the model, on its children or on their configurations."""
+    owners = list(model.modules())
+    held = [value for owner in owners[:8] for value in vars(owner).values()]
     found = []
     for owner in (*owners, *held):
         for name, value in (

@@ -63,6 +63,9 @@ def _excuse(failure: Failure, plan: Plan, is_part: bool, whole: Record | None) -
         return probing.MIXES
     if failure.rule == gathering.RULE and is_part:
         return f"it is a building block, whose output is for its owner: {failure.message}"
+    # Batch norm over the few values of a small guess magnifies rounding.
+    if not failure.rule and "the gradient of" in failure.message:
+        return f"the guessed inputs may be too small: {failure.message}"
     # Its owner may prepare it for each call, or keep some of its inputs on the host.
     if whole and all(failure.site != each.site for each in whole.failures):
         return f"it is taken from `{plan.expression}`, and does not run apart: {failure.message}"

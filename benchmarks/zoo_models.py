@@ -10,6 +10,7 @@ import random
 import re
 import shutil
 import sys
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,10 +22,11 @@ from benchmarks.tables import Row, print_table, print_targets, progress
 PINS = {
     "kornia": "kornia==0.10.0 kornia_rs==0.2.0",
     "monai": "monai==1.6.2",
+    "nflows": "nflows==0.14 contourpy==1.3.3 cycler==0.12.1 fonttools==4.69.1 "
+    "kiwisolver==1.5.1 matplotlib==3.11.2 pyparsing==3.3.4 python_dateutil==4.0.0",
     "segmentation_models_pytorch": "segmentation-models-pytorch==0.6.0",
-    "torchvision": "torchvision==0.28.0 pillow==13.1.0",
     "vit_pytorch": "vit-pytorch==1.26.14",
-    "timm": "timm==1.1.0",
+    "timm": "timm==1.1.0 torchvision==0.28.0 pillow==13.1.0",
     "transformers": "transformers==5.27.1",
 }
 ARCHITECTURES = {
@@ -40,7 +42,7 @@ def install(cache: Path) -> Path:
         progress("Installing the packages")
         pip = (sys.executable, "-m", "pip", "install", "--no-deps", "-r", downloads.REQUIREMENTS)
         Command((*pip, "--target", folder, *" ".join(PINS.values()).split())).run()
-        # The wheel's native operators do not load with a CPU build of torch, and this needs them.
+        # torchvision's native operators do not load with a CPU build of torch, and this needs them.
         (folder / "torchvision" / "_meta_registrations.py").write_text("")
     return folder
 
@@ -68,8 +70,8 @@ def classes_with_forward(packages: Path, name: str) -> set[str]:
 
 
 def share(packages: Path, name: str, result: Result) -> Row:
-    statuses = {each["model"]: each["status"] for each in result.findings()}
-    found = [statuses.get(each) for each in classes_with_forward(packages, name)]
+    classes = classes_with_forward(packages, name)
+    found = list(map(_statuses(result, classes).get, classes))
     ran = found.count("passed") + found.count("failed")
     value = f"{ran} of {len(found)} ({ran / len(found):.0%}), {found.count('failed')} failed"
     return Row(f"{name}: classes that ran", value, "at least 50%", 2 * ran >= len(found))
@@ -88,21 +90,27 @@ def fix_sample(packages: Path, name: str, count: int) -> tuple[list[object], Res
     chosen = [f"{path}:{chance.choice(variants[path])}" for path in paths]
     with TemporaryDirectory() as folder:
         shutil.copytree(packages / name, Path(folder, name))
-        lines = [f'{json.dumps(each)} = {{ skip = "" }}' for each in chosen]
-        lines = ["[tool.dpfix.models]", *lines, '"*" = { skip = "not drawn" }']
-        Path(folder, "pyproject.toml").write_text("\n".join(lines))
-        seconds = verify(Path(folder), packages, *paths).seconds
-        result = verify(Path(folder), packages, *paths, "--fix")
-    models = [each for each in result.findings() if each["model"] in chosen]
-    before, after = ([each[key] for each in models] for key in ("status_before", "status"))
-    ran = len(before) - before.count("skipped")
-    counts = [ran, before.count("passed"), after.count("passed")]
-    return [
-        name,
-        f"{len(chosen)} of {len(variants)}",
-        *counts,
-        f"{60 * len(chosen) / seconds:.0f}",
-    ], result
+        result = _verify_chosen(Path(folder), packages, chosen, *paths)
+        before = _statuses(result, chosen)
+        failed = [each for each in chosen if before.get(each) == "failed"]
+        # A hazard may lie in any file of the package.
+        fixed = failed and _verify_chosen(Path(folder), packages, failed, name, "--fix")
+    passed = list(before.values()).count("passed")
+    mended = list(_statuses(fixed, failed).values()).count("passed") if fixed else 0
+    speed = f"{60 * len(chosen) / result.seconds:.0f}"
+    drawn = f"{len(chosen)} of {len(variants)}"
+    return [name, drawn, passed + len(failed), passed, passed + mended, speed], result
+
+
+def _verify_chosen(folder: Path, packages: Path, chosen: list[str], *arguments: str) -> Result:
+    lines = [f'{json.dumps(each)} = {{ skip = "" }}' for each in chosen]
+    lines = ["[tool.dpfix.models]", *lines, '"*" = { skip = "not drawn" }']
+    (folder / "pyproject.toml").write_text("\n".join(lines))
+    return verify(folder, packages, *arguments)
+
+
+def _statuses(result: Result, names: Collection[str]) -> dict[str, str]:
+    return {each["model"]: each["status"] for each in result.findings() if each["model"] in names}
 
 
 def main() -> int:
@@ -110,7 +118,7 @@ def main() -> int:
     add = parser.add_argument
     add("--cache", type=Path, default="~/.cache/dpfix-zoos", help="where the packages are kept")
     add("--only", nargs="+", choices=PINS, default=list(PINS), help="these packages alone")
-    add("--sample", type=int, default=30, help="architectures of timm and of transformers")
+    add("--sample", type=int, default=20, help="architectures of timm and of transformers")
     add("--save", type=Path, metavar="FOLDER", help="write every verdict here, to be read")
     options = parser.parse_args()
     packages = install(options.cache.expanduser().resolve())

@@ -42,7 +42,8 @@ class Climb(Generic[Result]):
 
     def heed(self, complaint: str) -> None:
         """Next vary the names that an error mentions, first with the words that it quotes."""
-        quoted = [repr(word) for word in re.findall(r"['\"]([\w-]+)['\"]", complaint)[:3]]
+        offered = re.findall(r"(?:['\"]|one of:? )([\w-]+)['\",]", complaint)
+        quoted = list(map(repr, offered[:3]))
         known = self._optional | self._guesses
         words = [word.lstrip("_") for word in re.findall(r"\w+", complaint)]
         named = [*filter(known.get, words)]
@@ -54,6 +55,8 @@ class Climb(Generic[Result]):
             guesses = list(dict.fromkeys([*(quoted if is_text else ()), *known[name]]))
             self._guesses = {name: guesses, **self._guesses}
         self._corrections = list(self._corrected(complaint.partition("\n")[0]))[:12]
+        # Several arguments may be missing at once.
+        self._corrections.insert(0, {name: self._guesses[name][0] for name in named} | self._best)
 
     def _corrected(self, complaint: str) -> Iterator[Choice]:
         """After `expected 3 channels, but got 16`, the best choice with a 3 for a 16."""

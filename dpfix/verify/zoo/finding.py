@@ -105,7 +105,7 @@ class _File:
         sources = set(map(self._name, node.bases))
         inside = [each for statement in node.body for each in ast.walk(statement)]
         named = {getattr(each, "id", "") or getattr(each, "attr", "") for each in inside}
-        self._parts |= named - {node.name}
+        self._parts |= named - {node.name} - sources
         # A base from another package shows nothing, but a `forward` on `self` does.
         has_forward = any(
             isinstance(each, ast.FunctionDef) and each.name == "forward" and _takes_self(each)

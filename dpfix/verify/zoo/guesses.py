@@ -36,6 +36,7 @@ _OF_TYPE = {
         repr((SIZE, SIZE)),
         repr((3, SIZE, SIZE)),
         "[1, 1, 1, 1]",
+        "[3, 3, 3]",
         "[0.5, 1.0]",
         "[0.5, 0.5, 0.5]",
     ],
@@ -128,6 +129,7 @@ def _for_name(name: str, hint: str, strings: list[str]) -> list[str]:
     elif re.search(r"(?i)\b(list|tuple|sequence|iterable)\b", hint):
         is_either = re.search(r"(^|\| |Union\[)(int|float)\b", hint)
         typed = [*typed, "sizes"] if is_either else ["sizes"]
+        typed = ["str", *typed] if re.search(r"(^|\| |Union\[)str\b", hint) else typed
     named = [each for key, values in _BY_NAME.items() if re.search(key, name) for each in values]
     likely = [kind for key, kind in _KIND_BY_NAME.items() if re.search(key, name)]
     if typed[:1] in (["sizes"], ["layer"], ["str"], ["bool"]) or (
@@ -153,7 +155,7 @@ def _strings(maker: Any) -> list[str]:
     )
     flat = [s for c in getattr(code, "co_consts", ()) for s in (c if type(c) is tuple else [c])]
     words = [each for each in flat if isinstance(each, str) and re.fullmatch(r"[\w.-]+", each)]
-    return [repr(each) for each in (*words[:8], "relu")]
+    return [repr(each) for each in (*words[:6], "relu", "batch")]
 
 
 def _of_classes(maker: Any, parameter: Parameter, names: dict[str, Any]) -> Iterator[str]:

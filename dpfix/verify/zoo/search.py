@@ -14,7 +14,7 @@ from torch.nn.modules.module import register_module_parameter_registration_hook
 from dpfix.verify.options import Options
 from dpfix.verify.replicas import Call
 from dpfix.verify.results import CannotVerify
-from dpfix.verify.sites import is_framework, located
+from dpfix.verify.sites import classes_of, is_framework, located
 from dpfix.verify.zoo import building, guesses, probing, recipes, shrinking
 from dpfix.verify.zoo.building import Plan
 from dpfix.verify.zoo.climbing import Choice, Climb
@@ -31,8 +31,8 @@ class Searched(NamedTuple):
     plan: Plan
     doubt: str
     """Why the first dimension of the inputs is no batch, if it is not."""
-    kind: str
-    """The name of the model's class."""
+    kinds: set[str]
+    """The names of the model's class and of its bases."""
     parts: dict[tuple[str, str], str]
     """By the file and name of its class, the path of a child that was called."""
     weights: int
@@ -63,14 +63,12 @@ def search(start: Plan, options: Options, names: dict[str, Any]) -> Searched | N
 
     with suppress(Exception), building.listening(note):
         building.forward(model, building.inputs_of(plan, names))
-    return Searched(plan, doubt, type(model).__name__, parts, _weights(model))
+    return Searched(plan, doubt, _kinds(model), parts, _weights(model))
 
 
 def search_part(plan: Plan, names: dict[str, Any]) -> Searched:
     model, call = building.realise(plan, names)
-    return Searched(
-        plan, probing.doubt_about(model, call), type(model).__name__, {}, _weights(model)
-    )
+    return Searched(plan, probing.doubt_about(model, call), _kinds(model), {}, _weights(model))
 
 
 def _is_there(plan: Plan, names: dict[str, Any]) -> bool:
@@ -202,6 +200,10 @@ class _Finder:
         climb = Climb(attempt, {first.name: main, **required}, options, deadline)
         yield from (each for _, each in climb)
         self._call_error, self._complaint = self._call_error or climb.error, climb.complaint
+
+
+def _kinds(model: nn.Module) -> set[str]:
+    return {name for _, name in classes_of(type(model))}
 
 
 def _weights(model: nn.Module) -> int:

@@ -96,10 +96,10 @@ class Survey:
     def _verdict(self, name: str, outcomes: Mapping[str, Record | Problem]) -> Verdict:
         if isinstance(outcome := outcomes[name], Problem):
             return verdicts.skipped(outcome.reason)
-        plan, _, kind, _, weights = self._searched[name]
+        plan, _, kinds, _, weights = self._searched[name]
         whole = (outcomes.get(self._owners[name]) or Record()) if plan.part else None
         whole = Record() if isinstance(whole, Problem) else whole
-        is_part = kind in self._parts or not weights
+        is_part = bool(kinds & self._parts) or not weights
         return verdicts.judge(outcome, plan, is_part=is_part, whole=whole)
 
     def verdicts(self) -> dict[str, Verdict]:

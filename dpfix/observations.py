@@ -37,7 +37,7 @@ class Held(Enum):
     OWN_LAYER = auto()
     """A layer or weight that the model registers."""
     LOOSE_LAYER = auto()
-    """One that nothing registers, and that takes gradients."""
+    """The attribute has one that takes gradients, and that nothing registers."""
     FROZEN_LAYER = auto()
 
 
@@ -67,6 +67,10 @@ class Observation(NamedTuple):
     """The global that the value came from, if it was one."""
     is_on_host: bool = False
     """Whether the stale tensor was there, so that a single GPU fails too."""
+    is_made: bool = False
+    """Whether the call made it, and from no tensor that was there before."""
+    is_trained: bool = False
+    """Whether it is a weight or comes from one. A move would hide that it is left behind."""
     is_silent: bool = False
     """Whether the replicas ran, and gave other values."""
     is_error: bool = False

@@ -1,7 +1,10 @@
-"""A zoo's models before and after `dpfix apply`, which is run on a copy."""
+"""A zoo's models before and after `dpfix apply` and `--fix`, which are run on a copy."""
 
+import pickle
+import re
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
@@ -28,11 +31,15 @@ class Comparison:
     zoo: str
     name: str
     before: Version
+    applied: Version
     after: Version
+    """After `dpfix verify --fix` too, if any model of its zoo still failed."""
     fixes: list[Finding]
     """What dpfix rewrote in the functions that the model calls."""
     left: list[Finding]
     """What it still reports in them."""
+    added_by_runs: set[str]
+    """The attributes for which `--fix` has announced new keys."""
 
     @property
     def is_worse(self) -> bool:
@@ -45,12 +52,15 @@ class Comparison:
         if not (self.before.cpu and self.after.cpu):
             return False
         old, new = self.before.cpu.outputs, self.after.cpu.outputs
-        has_same_types = [each.dtype for each in old] == [each.dtype for each in new]
-        return not (has_same_types and all(map(np.array_equal, old, new)))
+        is_alike = [(e.dtype, e.shape) for e in old] == [(e.dtype, e.shape) for e in new]
+        # A constructor that solves least squares does not repeat its last bit.
+        return not (is_alike and all(map(partial(np.allclose, rtol=0, atol=1e-7), old, new)))
 
     @property
     def announced(self) -> set[str]:
-        return {attribute for fix in self.fixes for attribute in fix["adds_keys"]}
+        return {
+            attribute for fix in self.fixes for attribute in fix["adds_keys"]
+        } | self.added_by_runs
 
     @property
     def changes_keys(self) -> bool:
@@ -74,12 +84,28 @@ def compare(zoo: Zoo, names: list[str], cache: Path, executable: Path | None) ->
         progress(f"Models: {zoo.name}, applying dpfix to {len(files)} files")
         found = _findings(executable, folders[0], CHECK_JSON, files)
         left = _findings(executable, folders[0], ("apply", "--output-format", "json"), files)
-        rewritten = [_run(model, "after") for model in models]
+        applied = [_run(model, "after apply") for model in models]
+        failing = [m for m, each in zip(models, applied, strict=True) if each.verdict == "fails"]
+        added = {name for model in ([] if executable else failing) for name in _fix(model)}
+        fixed = [_run(model, "after --fix") for model in models] if failing else applied
     fixes = [finding for finding in found if finding["fixable"]]
     return [
-        Comparison(zoo.name, name, before, after, _met_by(before, fixes), _met_by(after, left))
-        for name, before, after in zip(names, originals, rewritten, strict=True)
+        Comparison(zoo.name, name, old, new, last, _met_by(old, fixes), _met_by(new, left), added)
+        for name, old, new, last in zip(names, originals, applied, fixed, strict=True)
     ]
+
+
+def _fix(model: runs.Model) -> list[str]:
+    """Run `dpfix verify --fix`, and give the attributes that it says gain keys."""
+    progress(f"Models: {model.zoo}, {model.name}, --fix")
+    target = "benchmarks.models.target"
+    command = dpfix(model.folders[0], "verify", f"{target}:build", "--inputs", f"{target}:inputs")
+    environment = command.environment | {runs.VARIABLE: pickle.dumps(model).hex()}
+    result = replace(
+        command, arguments=(*command.arguments, "--fix"), environment=environment
+    ).run()
+    progress(result.stderr + result.stdout.decode())
+    return re.findall(r"^  \S+: (\w+\.\w+)$", result.stderr, re.MULTILINE)
 
 
 def _run(model: runs.Model, when: str) -> Version:

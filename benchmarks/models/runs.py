@@ -28,6 +28,8 @@ from benchmarks.models.wrappers import tensors
 from dpfix.verify import check_replicas, two_devices
 from dpfix.verify.simulation import SimulatedDevices
 
+VARIABLE = "BENCHMARK_MODEL"
+"""Names a `Model` to `target.py`."""
 _SECONDS = 600
 _Result = TypeVar("_Result")
 
@@ -81,23 +83,28 @@ def _in_subprocess(run: Callable[[Recipe, Path], _Result], model: Model) -> _Res
 
 def _start(run: Callable[[Recipe, Path], _Result], model: Model) -> _Result:
     signal.alarm(_SECONDS)
-    sys.addaudithook(_refuse_network)
-    torch.set_num_threads(1)
     folder = model.folders[0]
     os.chdir(folder)
     for stream in (sys.stdout, sys.stderr):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-    sys.path[:0] = map(str, [*model.folders, model.packages])
-    zoo = ZOOS[model.zoo]
-    if zoo.uses_stand_ins:
-        stand_ins.install(model.folders)
     try:
-        return run(zoo.recipes[model.name], folder)
+        return run(prepare(model), folder)
     except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
         frame = [frames[-1], *(f for f in frames if Path(f.filename).is_relative_to(folder))][-1]
         text = f"{Path(frame.filename).name}:{frame.lineno}: {type(error).__name__}: {error}"
         raise NoResult(text.partition("\n")[0]) from None
+
+
+def prepare(model: Model) -> Recipe:
+    """Make this process ready to build a model."""
+    sys.addaudithook(_refuse_network)
+    torch.set_num_threads(1)
+    sys.path[:0] = map(str, [*model.folders, model.packages])
+    zoo = ZOOS[model.zoo]
+    if zoo.uses_stand_ins:
+        stand_ins.install(model.folders)
+    return zoo.recipes[model.name]
 
 
 def _refuse_network(event: str, arguments: tuple[Any, ...]) -> None:
@@ -106,12 +113,12 @@ def _refuse_network(event: str, arguments: tuple[Any, ...]) -> None:
 
 
 def _on_cpu(recipe: Recipe, folder: Path) -> CpuRun:
-    _build(recipe)  # A first import runs code that is not the model's, and may draw numbers.
+    build(recipe)  # A first import runs code that is not the model's, and may draw numbers.
     outputs = []
     with _called_functions() as functions:
         for is_training in (True, False):
-            model = _build(recipe).train(is_training)
-            args, kwargs = _inputs(recipe)
+            model = build(recipe).train(is_training)
+            args, kwargs = inputs(recipe)
             outputs += [each.detach().numpy() for each in tensors(model(*args, **kwargs))]
     if not outputs or any(np.isnan(output).any() for output in outputs):
         raise ValueError("the model returns no tensor, or NaN, so there is nothing to compare")
@@ -121,9 +128,9 @@ def _on_cpu(recipe: Recipe, folder: Path) -> CpuRun:
 
 def _on_replicas(recipe: Recipe, folder: Path) -> str | None:
     with two_devices(SimulatedDevices()):
-        _build(recipe)
-        model = _build(recipe)
-        args, kwargs = _inputs(recipe)
+        build(recipe)
+        model = build(recipe)
+        args, kwargs = inputs(recipe)
         report = check_replicas(model, *args, **kwargs)
     if not report.passed:
         others = [each for each in report.failures if each.rule not in _ABOUT_THE_LAYOUT]
@@ -139,12 +146,12 @@ def _seed(value: int) -> None:
         seed(value)
 
 
-def _build(recipe: Recipe) -> nn.Module:
+def build(recipe: Recipe) -> nn.Module:
     _seed(0)
     return recipe.build()
 
 
-def _inputs(recipe: Recipe) -> tuple[tuple[Any, ...], dict[str, Any]]:
+def inputs(recipe: Recipe) -> tuple[tuple[Any, ...], dict[str, Any]]:
     _seed(1)
     inputs = recipe.inputs()
     return ((), inputs) if isinstance(inputs, dict) else (inputs, {})

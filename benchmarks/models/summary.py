@@ -18,9 +18,9 @@ def measure(cache: Path, executable: Path | None, only: list[str]) -> bool:
         raise CannotMeasure("--only matches no model")
 
     is_met = print_targets("Real models on simulated GPUs", _targets(results))
-    counts = Counter((each.before.verdict, each.after.verdict) for each in results)
+    counts = Counter((r.before.verdict, r.applied.verdict, r.after.verdict) for r in results)
     rows = [(*verdicts, count) for verdicts, count in counts.most_common()]
-    print_table("Before and after `dpfix apply`", ("Before", "After", "Models"), rows)
+    print_table("Before and after", ("Before", "After `apply`", "After `--fix`", "Models"), rows)
     header = ("Zoo", "Model", "Before", "After", "Rewritten", "Adds keys")
     print_table("Each model", header, map(_row, results))
     if reasons := [(r.zoo, r.name, r.after.failure, _left(r)) for r in results if r.after.failure]:

@@ -21,6 +21,14 @@ class Wrap(Operation):
 
 
 @dataclass(frozen=True)
+class Each(Operation):
+    """`value` becomes `[code for name in value]`."""
+
+    name: str
+    code: str
+
+
+@dataclass(frozen=True)
 class AddKeyword(Operation):
     """`function(arguments)` becomes `function(arguments, name=code)`."""
 
@@ -75,6 +83,8 @@ class Unless(Operation):
 
     other: str
     test: str
+    is_bare: bool = True
+    """Whether the choice needs no parentheses where it stands."""
 
 
 @dataclass(frozen=True)

@@ -149,6 +149,10 @@ class _Renderer:
                 argument = cst.Arg(_in_parentheses(node) if is_bare else node)
                 call = cst.Call(self._new(function), [argument])
                 return _with_argument(call, cst.Arg(self._new(code))) if code else call
+            case op.Each(name, code), _:
+                return cst.ListComp(
+                    self._new(code), cst.CompFor(cst.Name(name), _as_receiver(node))
+                )
             case op.CallMethod(method, code, test, is_bare), _:
                 given = [cst.Arg(self._new(code))] if code else []
                 call = cst.Call(cst.Attribute(_as_receiver(node), cst.Name(method)), given)
@@ -169,8 +173,9 @@ class _Renderer:
                 return node.with_changes(attr=cst.Name(name))
             case op.MethodToFunction(function), cst.Call(func=cst.Attribute(value=receiver)):
                 return cst.Call(self._new(function), [cst.Arg(receiver), *node.args])
-            case op.Unless(other, test), _:
-                return cst.IfExp(self._new(test), self._new(other), _as_receiver(node))
+            case op.Unless(other, test, is_bare), _:
+                choice = cst.IfExp(self._new(test), self._new(other), _as_receiver(node))
+                return choice if is_bare else _in_parentheses(choice)
             case op.ConvertFirst(calls), cst.Call():
                 return _converted_first(node, calls)
         raise ValueError(f"{operation} does not apply to {_code(node)}")

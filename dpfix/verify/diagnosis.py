@@ -75,8 +75,13 @@ class Diagnosis:
             self._accesses = self._replica.accesses[: mismatch.accesses]
             failure = self._of_mismatch(mismatch)
             site = failure.site or mismatch.site or class_site(*self._modules.values())
-            is_on_host = all(device == CPU for _, device in mismatch.strays)
-            yield replace(failure, site=site).observed(steps=mismatch.steps, is_on_host=is_on_host)
+            sources = mismatch.origin.sources
+            yield replace(failure, site=site).observed(
+                steps=mismatch.steps,
+                is_on_host=all(device == CPU for _, device in mismatch.strays),
+                is_made=not sources,
+                is_trained=any(isinstance(t, nn.Parameter) and t.requires_grad for t in sources),
+            )
         self._accesses = self._replica.accesses
 
     def _explain(self, symptom: str) -> Failure | None:
@@ -97,6 +102,7 @@ class Diagnosis:
         symptom, origin = mismatch.message, mismatch.origin
         routes, sources = list(self._routes()), list(origin.sources)
         holders = [route for route in routes if _holds(route.slot.value, sources)]
+        holders.sort(key=lambda route: route.access.module is route.owner)  # Where it was left.
         # The outermost frame that has a stale module in hand shows where the replica was left.
         for route in (
             r for _, held in mismatch.frames for r in holders if id(r.slot.value) in held
@@ -168,12 +174,14 @@ class Diagnosis:
 
     def _holder(self, route: _Route) -> Holder:
         *way, target = chain = route.slot.chain
-        layers = [each for each in chain if isinstance(each, nn.Module | nn.Parameter)]
-        if id(target) in self._registered:
+        held = (slot.value for slot in self._slots[route.access.path])
+        loose = (each for each in held if id(each) not in self._registered)
+        if any(isinstance(each, nn.Parameter) and each.requires_grad for each in loose):
+            value = Held.LOOSE_LAYER
+        elif id(target) in self._registered:
             value = Held.OWN_LAYER
-        elif layers:
-            weights = (tensor for layer in layers for tensor in _tensors_of(layer))
-            value = Held.LOOSE_LAYER if any(t.requires_grad for t in weights) else Held.FROZEN_LAYER
+        elif any(isinstance(each, nn.Module | nn.Parameter) for each in chain):
+            value = Held.FROZEN_LAYER
         else:
             value = Held.DEVICE if _named_device(target) else Held.TENSOR
         plain = (*_CALLABLES, *CONTAINERS, types.CellType, weakref.ref)
@@ -200,7 +208,9 @@ class Diagnosis:
             return "aliased-container" if is_alias else "back-reference"
         if any(isinstance(step, nn.Module | nn.Parameter) for step in route.slot.chain):
             return "module-container"
-        return "moved-parameter" if _is_converted_parameter(target) else "plain-tensor"
+        source = _converted_parameter(target)
+        is_lost = source is not None and id(source) not in self._registered
+        return "moved-parameter" if is_lost else "plain-tensor"
 
 
 def _of_global(mismatch: Mismatch) -> Failure | None:
@@ -252,8 +262,10 @@ def _is_patch(owner: nn.Module, name: str, value: Any) -> bool:
     return callable(hidden)
 
 
-def _is_converted_parameter(tensor: Tensor) -> bool:
+def _converted_parameter(tensor: Tensor) -> nn.Parameter | None:
+    """The parameter that a tensor was made of, and perhaps changed in place afterwards."""
     node: Any = tensor.grad_fn
-    while node is not None and node.name().startswith("ToCopy"):
+    while node is not None and node.next_functions:
         node = node.next_functions[0][0]
-    return isinstance(getattr(node, "variable", None), nn.Parameter)
+    source = getattr(node, "variable", None)
+    return source if isinstance(source, nn.Parameter) else None

@@ -188,7 +188,9 @@ def _stop(replicas: list[Replica]) -> None:
 def _note(module: nn.Module, name: str, is_write: bool) -> None:
     replica = _running.replica
     if replica and name not in _UNTRACED and (prefix := replica.paths.get(id(module))) is not None:
-        site = user_site(sys._getframe(2))
+        site = user_site(frame := sys._getframe(2))
+        if name.endswith("parameters") and "_former_parameters" in frame.f_code.co_consts:
+            return  # Such code knows where a replica keeps them.
         value = vars(module).get(name) if site else None
         items = value.values() if isinstance(value, dict) else value if type(value) is list else ()
         held = tuple(item for item in items if type(item) is torch.Tensor)

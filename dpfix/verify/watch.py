@@ -51,7 +51,7 @@ class Watch:
         """Without `traces` it is quick, but knows no origins."""
         self.device, self._devices, self._accesses, self._traces = device, devices, accesses, traces
         self._origins: dict[int, tuple[Any, Origin]] = {}
-        self._found: dict[object, Mismatch] = {}
+        self._found: dict[tuple[object, ...], Mismatch] = {}
 
     @property
     def mismatches(self) -> list[Mismatch]:
@@ -81,7 +81,8 @@ class Watch:
         origin, site = self._origin_of([tensor for tensor, _ in strays]), _site_in(frames)
         at = next((frame.f_lasti for frame, _ in reversed(frames) if user_site(frame)), 0)
         key = site, at, origin.made, *(id(memory_of(tensor)) for tensor in origin.sources)
-        if key not in self._found and len(self._found) < _MOST_MISMATCHES:
+        is_first = all(other[:2] != key[:2] for other in self._found)  # No place is left out.
+        if key not in self._found and (is_first or len(self._found) < _MOST_MISMATCHES):
             seen = [(f.f_globals if user_site(f) else {}, _modules_in(f)) for f, _ in frames]
             steps = self._steps(frames, [tensor for tensor, _ in strays]) if self._traces else ()
             accesses = len(self._accesses)

@@ -220,7 +220,8 @@ def _copier(*classes: str) -> Any:
         is_copied = is_named or isinstance(value, torch.nn.Module)
         if value is replica._replica_of or not is_copied:
             return _rebind(value, replica, convert)
-        copy = replica._replica_copies[id(value)] = object.__new__(type(value))
+        kind: Any = type(value)
+        copy = replica._replica_copies[id(value)] = kind.__new__(kind)
         vars(copy).update(_own(vars(value), replica, convert))
         return copy
 

@@ -12,9 +12,11 @@ from dpfix.analysis.project.scopes import Class
 from dpfix.findings import Fix
 from dpfix.observations import Held, Holder, Observation
 from dpfix.transforms import fixed_device, module_container
-from dpfix.transforms.form import Form, needed, require, where
-from dpfix.transforms.shared import loose_layers, moving, objects, per_replica
+from dpfix.transforms.form import Form, account, needed, require, where
+from dpfix.transforms.shared import caches, loose_layers, moving, objects, originals, per_replica
 from dpfix.transforms.shared.containers import Container
+
+_COPY = "a replica's own copy"
 
 
 class Stale(NamedTuple):
@@ -97,11 +99,21 @@ def _per_replica(facts: Facts, stale: Stale) -> Fix:
         for use in facts.follow(read):
             is_shared = facts.moves_a_module(use.at) and use.how is How.PLACE
             require(not is_shared, f"{where(use.at)} moves a module while the model runs")
+    values = (value for store in facts.own_stores(attribute) for value in facts.values(store))
+    originals.check_layers(facts, [leaf for leaf, _ in facts.leaves(values) if leaf.is_layer])
     for cls in (cls for name in holder.objects for cls in _classes_named(facts, name)):
-        for write in objects.changes(facts, Value(Kind.OBJECT, cls.node, cls)):
-            require(not write, f"{where(write)} changes it, and a replica's copy is thrown away")
+        _check_may_be_copied(facts, cls)
     edits = per_replica.decorate(facts, attribute, *_converter(holder))
     return Fix(f"give each replica its own `{attribute.name}`", tuple(edits))
+
+
+def _check_may_be_copied(facts: Facts, cls: Class) -> None:
+    helper = Value(Kind.OBJECT, cls.node, cls)
+    objects.check_methods(facts, cls)
+    for write in objects.changes(facts, helper):
+        caches.check_is_made_again(facts, write)
+    for field in objects.fields(facts, helper):
+        account(per_replica.container_uses(facts, field), per_replica.READS_A_COPY, _COPY)
 
 
 def _converter(holder: Holder) -> tuple[str, str, str]:
@@ -140,6 +152,4 @@ def _adapted(form: Form[fixed_device.Fixed]) -> Form[Stale]:
 MOVE = Form("a move", _move, is_inert=True)
 FOLLOW, BARE_CUDA = _adapted(fixed_device.FOLLOW), _adapted(fixed_device.BARE_CUDA)
 REGISTER = Form("registering its elements", _register)
-PER_REPLICA = Form(
-    "a replica's own copy", _per_replica, _copied_uses, per_replica.READS_A_COPY, is_inert=True
-)
+PER_REPLICA = Form(_COPY, _per_replica, _copied_uses, per_replica.READS_A_COPY, is_inert=True)

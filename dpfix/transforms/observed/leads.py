@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from dpfix.analysis.model.facts import Facts
-from dpfix.observations import Held, Observation
+from dpfix.observations import Observation
 from dpfix.transforms.form import Form
 from dpfix.transforms.observed import holders, meetings
 
@@ -39,8 +39,7 @@ def leads(seen: Observation) -> Iterator[Lead]:
     for form in holders.forms_for(seen):
         for place, (path, _) in enumerate(seen.holder.classes if seen.holder else ()):
             yield Lead(seen, path, holders.attribute_of, form, (place,))
-    is_layer = seen.holder and seen.holder.value not in (Held.TENSOR, Held.DEVICE)
-    for depth, step in enumerate(seen.steps if seen.rule in _MOVED and not is_layer else ()):
+    for depth, step in enumerate(seen.steps if seen.rule in _MOVED and not seen.is_trained else ()):
         for guess in range(1 if step.position.end else _GUESSES):
             for form in meetings.FORMS:
                 yield Lead(seen, step.position.path, meetings.meeting_at, form, (depth, guess))

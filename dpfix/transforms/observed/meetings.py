@@ -5,18 +5,23 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from dpfix.analysis.model import library
 from dpfix.analysis.model.anchors import is_variable
 from dpfix.analysis.model.facts import Facts
+from dpfix.analysis.model.library import Made
 from dpfix.analysis.model.vocabulary import How, Use
 from dpfix.analysis.project import syntax, variables
-from dpfix.analysis.project.scopes import Function, function_of, in_same_scope
+from dpfix.analysis.project.scopes import Function, function_of, in_same_scope, scope_of
+from dpfix.editing import operations as op
+from dpfix.editing.support import Support
 from dpfix.findings import Edit, Fix
 from dpfix.observations import Observation, Operand, Position, Step
 from dpfix.transforms import parameter_lookup
-from dpfix.transforms.form import Form, brief, needed, require, where
+from dpfix.transforms.form import Form, brief, change, needed, require, where
 from dpfix.transforms.shared import moving, per_replica
 
 Operation = ast.Call | ast.BinOp | ast.Compare | ast.Subscript | ast.AugAssign
+_SHARE_AN_ARRAY = ("from_numpy", "as_tensor")
 
 
 class Meeting(NamedTuple):
@@ -32,6 +37,10 @@ class Meeting(NamedTuple):
 
 def meeting_at(facts: Facts, seen: Observation, place: tuple[int, ...]) -> tuple[ast.AST, Meeting]:
     step = seen.steps[place[0]]
+    alike = [each for each in facts.settings.observations if each.holder == seen.holder]
+    for first in (step for each in alike if each.holder for step in each.steps[:1]):
+        is_changed = first.is_in_place and (0,) in first.strays and seen.rule == "shared-state"
+        require(not is_changed, "the model changes it in place, which a moved copy would not show")
     found = [Meeting(node, step, seen) for node in _operations(facts, step.position)]
     fitting = [meeting for meeting in found if meeting.nodes(step.strays)]
     (meeting,) = needed(fitting[place[1] :][:1], "the tensor is no operand that could be moved")
@@ -98,24 +107,45 @@ def _move_beside(facts: Facts, meeting: Meeting) -> Fix:
         del strays[changed]
         strays |= dict.fromkeys(_fresh_values(facts, meeting, changed), False)
     for node, is_list in strays.items():
-        helper = "_all_beside" if is_list else "_beside"
-        edits += moving.beside(facts, node, _partner(facts, meeting, node), helper)
+        edits += (_all_beside if is_list else moving.beside)(
+            facts, node, _partner(facts, meeting, node)
+        )
     return Fix(f"move `{brief(next(iter(strays)))}` to the replica's device", tuple(edits))
+
+
+def _all_beside(facts: Facts, node: ast.expr, partner: str) -> list[Edit]:
+    support, call = Support(facts, node), facts.library_call(syntax.call_taking(node) or node)
+    if call and call.last in library.TAKES_A_LIST:
+        name = scope_of(node).unused_name("t")
+        edit = op.Each(name, f"{support.helper('_beside')}({name}, {partner})")
+        return [*support.edits, change(facts, node, edit)]
+    return moving.unless_scripted(facts, node, "_all_beside", partner)
 
 
 def _fresh_values(facts: Facts, meeting: Meeting, changed: ast.expr) -> Iterator[ast.expr]:
     """A tensor that is written to is moved as soon as it is made."""
     name, reason = syntax.root_of(changed), f"{where(changed)} changes it in place"
-    is_stored = meeting.seen.holder and meeting.seen.rule != "fixed-device"
-    require(isinstance(name, ast.Name) and not (is_stored or meeting.seen.variable), reason)
+    if isinstance(name, ast.Call) and _has_own_memory(facts, meeting, name):
+        yield name
+        return
+    require(isinstance(name, ast.Name), reason)
     bindings = [each for each in variables.definitions(name) if not syntax.is_augmented(each)]
     for binding in needed(bindings, reason):
         value = needed(syntax.value_of(binding), reason)
-        is_fresh = isinstance(value, ast.Call) and len(syntax.targets_of(value)) == 1
-        require(is_fresh and in_same_scope(value, name), reason)
+        is_alone = len(syntax.targets_of(value)) == 1 and in_same_scope(value, name)
+        require(is_alone and _has_own_memory(facts, meeting, value), reason)
         for use in facts.journey(value) if meeting.seen.is_on_host else ():
             require(use.how is not How.TO_HOST, f"{where(use.node)} {use.how.value}")
         yield value
+
+
+def _has_own_memory(facts: Facts, meeting: Meeting, value: ast.expr) -> bool:
+    """So it is if an operation has just computed it, or the run saw the call make it."""
+    call = facts.library_call(value)
+    if call and call.made is not Made.VIEW and not call.is_move:
+        return call.last not in _SHARE_AN_ARRAY
+    is_shared = any(syntax.last_name(n) in _SHARE_AN_ARRAY for n in variables.sources(value))
+    return isinstance(value, ast.Call) and meeting.seen.is_made and not is_shared
 
 
 def _partner(facts: Facts, meeting: Meeting, site: ast.expr) -> str:

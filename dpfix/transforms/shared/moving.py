@@ -91,7 +91,10 @@ def _move(facts: Facts, journey: Journey, use: Use) -> Iterator[Edit]:
             yield change(facts, node, op.Replace(f"({', '.join(parts)})"))
             continue
         is_tensor = sure.requires_tensor(node) or sure.is_tensor(node) or _was_moved(sure, node)
-        if journey.is_seen and (doubtful or not is_tensor):
+        # A run shows one instance. Another may have on a GPU what this one has on the host.
+        if journey.is_seen and is_pulled:
+            needs_gpu, doubtful = True, [partner.code]
+        if journey.is_seen and (doubtful or not is_tensor) and not _may_be_constant(facts, node):
             yield from beside(facts, node, partner.code)
             continue
         if not is_tensor:
@@ -107,11 +110,29 @@ def _move(facts: Facts, journey: Journey, use: Use) -> Iterator[Edit]:
         yield from support.edits
 
 
-def beside(facts: Facts, node: ast.expr, partner: str, helper: str = "_beside") -> list[Edit]:
+def beside(facts: Facts, node: ast.expr, partner: str) -> list[Edit]:
     """The helper moves only a tensor, and only to a GPU, so nothing need be known of either."""
     support = Support(facts, node)
-    wrap = op.Wrap(support.helper(helper), partner)
+    if _may_be_constant(facts, node):
+        return unless_scripted(facts, node, "_beside", partner)
+    wrap = op.Wrap(support.helper("_beside"), partner)
     return [*support.edits, change(facts, node, wrap)]
+
+
+def unless_scripted(facts: Facts, node: ast.expr, helper: str, partner: str) -> list[Edit]:
+    """TorchScript would let a helper take nothing but a tensor."""
+    support = Support(facts, node)
+    moved = f"{support.helper(helper)}({ast.unparse(node)}, {partner})"
+    test = f"not {support.spell('torch.jit')}.is_scripting()"
+    choice = op.Unless(moved, test, is_bare=syntax.call_taking(node) is not None)
+    return [*support.edits, change(facts, node, choice)]
+
+
+def _may_be_constant(facts: Facts, node: ast.expr) -> bool:
+    """Whether the source shows that it may be a number or `None`."""
+    values = [*facts.values(node), *facts.origins(node)]
+    values += [value for each in values for value in facts.origins(default_of(each.node))]
+    return has(values, Kind.CONSTANT)
 
 
 def _is_moved_before_the_call(facts: Facts, use: Use) -> bool:

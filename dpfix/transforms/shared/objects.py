@@ -11,7 +11,7 @@ from dpfix.analysis.model.members import attribute_values
 from dpfix.analysis.model.ownership import Owner
 from dpfix.analysis.model.vocabulary import Attribute, How, Kind, Use, Value, classes_of
 from dpfix.analysis.project import syntax
-from dpfix.analysis.project.scopes import Function
+from dpfix.analysis.project.scopes import Class, Function
 from dpfix.findings import Fix
 from dpfix.transforms.form import Form, account, brief, needed, require
 from dpfix.transforms.shared import caches, callables, originals, per_replica
@@ -61,9 +61,15 @@ def _check_is_plain(facts: Facts, helper: Value) -> None:
     (cls,) = needed(classes, f"`{brief(helper.node)}` is no object of a class in sight")
     for member in facts.classes.lineage(cls):
         bases = [base for base in facts.classes.bases(member) if isinstance(base, str)]
+        require(set(bases) <= {"builtins.object"}, f"a `{member.name}` cannot simply be copied")
+    check_methods(facts, cls)
+
+
+def check_methods(facts: Facts, cls: Class) -> None:
+    """They must work as well on a copy that has a replica's layers."""
+    for member in facts.classes.lineage(cls):
         is_special = {"__slots__", "__del__"} & member.index.bindings.keys()
-        is_plain = set(bases) <= {"builtins.object"} and not is_special
-        require(is_plain, f"a `{member.name}` cannot simply be copied")
+        require(not is_special, f"a `{member.name}` cannot simply be copied")
     methods = (scope for c in facts.classes.lineage(cls) for scope in c.index.inner)
     running = [m for m in methods if isinstance(m, Function) and facts.runs(m.node.args)]
     originals.check_functions(facts, running)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from dpfix.observations import Observation
+from dpfix.observations import Held, Observation
 from dpfix.verify.fixing.drafts import Candidate, Draft
 from dpfix.verify.records import Record
 from dpfix.verify.results import OTHER
@@ -22,7 +22,7 @@ class Tried(NamedTuple):
     def identity(self, seen: Observation) -> tuple[object, object]:
         """Whose value failed, and where. It stays the same from one draft to the next."""
         whose = (seen.holder.classes[:1], seen.holder.name) if seen.holder else seen.variable
-        return whose, self.draft.anchor(seen.positions[-1]) if seen.positions else None
+        return whose, self.draft.anchor(seen.steps[0].position) if seen.steps else seen.rule
 
     def count(self, identity: tuple[object, object]) -> int:
         """A fix that only hides whose value it is has mended nothing, so that counts too."""
@@ -53,9 +53,27 @@ def harm_to_replicas(before: Record, after: Record, chosen: Sequence[Candidate])
         if failure.rule in _OF_STATE and is_new and not names.isdisjoint(path):
             return failure.message
     for seen in observations_of([after]):
-        if seen.is_error and not any(each.is_error for each in old):
+        # A lookup that used to reach the original now runs on a replica, and is mended next.
+        is_error = seen.is_error and seen.rule != "parameter-lookup"
+        if is_error and not any(each.is_error for each in old):
             return seen.message
-        is_unexplained = seen.is_silent and seen.rule == OTHER and any(c.leads for c in chosen)
-        if is_unexplained and not any(each.is_silent for each in old):
-            return f"a crash would become a wrong result: {seen.message}"
+        if _is_unexplained(seen) and chosen[0].leads and not any(map(_is_unexplained, old)):
+            return f"the replicas would give a wrong result: {seen.message}"
     return ""
+
+
+def _is_unexplained(seen: Observation) -> bool:
+    return seen.is_silent and seen.rule == OTHER
+
+
+def new_mismatch(name: str, before: Tried, after: Tried, chosen: Sequence[Candidate]) -> str:
+    """A run goes on past each mismatch. So unless an error hid it, a new one comes of a move."""
+    old, new = (observations_of([each.records[name]]) for each in (before, after))
+    seen = (each for candidate in chosen if candidate.leads for each in candidate.seen)
+    is_move = all(
+        not each.holder or each.holder.value in (Held.TENSOR, Held.DEVICE) for each in seen
+    )
+    if not (chosen[0].leads and is_move) or not all(o.steps for o in old):
+        return ""
+    places = {before.identity(each)[1] for each in old}
+    return next((o.message for o in new if o.steps and after.identity(o)[1] not in places), "")

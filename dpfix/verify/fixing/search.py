@@ -11,7 +11,7 @@ from dpfix.sources.discovery import Target
 from dpfix.transforms.observed.leads import Lead, leads
 from dpfix.verify import records
 from dpfix.verify.fixing.drafts import Candidate, Draft, candidates
-from dpfix.verify.fixing.evidence import Tried, harm_to_replicas, has_helped
+from dpfix.verify.fixing.evidence import Tried, harm_to_replicas, has_helped, new_mismatch
 from dpfix.verify.records import Record
 
 Observe = Callable[[Mapping[str, bytes], Collection[str]], Mapping[str, Record]]
@@ -27,6 +27,8 @@ class Verdict(NamedTuple):
     is_proved: bool = False
     harm: str = ""
     """Why it was dropped, if it was."""
+    dead_ends: frozenset[object] = frozenset()
+    """What a dropped fix from the run was meant to mend."""
 
 
 class Search:
@@ -117,9 +119,14 @@ class Search:
             helping = [each for each in found if has_helped(each, self.now, after)]
             if idle := [each for each in found if each.leads and each not in helping]:
                 for each in idle:
-                    self._give_up(each)
+                    self._give_up(each, "a fix was tried, and did not mend it")
                 found = helping
                 continue
+            mended = {self.now.identity(seen) for each in helping for seen in each.seen}
+            # A way that failed is no news once another has worked.
+            self.verdicts = [
+                v for v in self.verdicts if not (v.dead_ends and v.dead_ends <= mended)
+            ]
             self.verdicts += [Verdict(each, self.now.draft, each in helping) for each in found]
             self.now = after
             return
@@ -132,17 +139,17 @@ class Search:
             return [*kept, *doubtful]
         if len(doubtful) == 1:
             harm = next(iter(harms.values()))
-            self.verdicts.append(Verdict(doubtful[0], self.now.draft, harm=harm))
+            aims = frozenset(self.now.identity(lead.observation) for lead in doubtful[0].leads)
+            self.verdicts.append(Verdict(doubtful[0], self.now.draft, False, harm, aims))
             self._give_up(doubtful[0], f"its fix was dropped: {harm}")
             return kept
         middle = len(doubtful) // 2
         return self._sift(self._sift(kept, doubtful[:middle], names), doubtful[middle:], names)
 
-    def _give_up(self, candidate: Candidate, reason: str = "") -> None:
+    def _give_up(self, candidate: Candidate, reason: str) -> None:
         self._tried.update(_name(candidate.target.path, each) for each in candidate.findings)
         self._tried.update((self.now.identity(e.observation), e.name) for e in candidate.leads)
-        if reason:
-            self._reasons |= dict.fromkeys(map(self.now.identity, candidate.seen), reason)
+        self._reasons |= dict.fromkeys(map(self.now.identity, candidate.seen), reason)
 
     def _try(self, chosen: list[Candidate], names: Collection[str]) -> tuple[Tried, dict[str, str]]:
         """Rerun those of some models that run the changed files. Also give the harm to each."""
@@ -177,7 +184,8 @@ class Search:
             own = (f for each in chosen if each.target.path in record.files for f in each.findings)
             if not all(finding.fix and finding.fix.is_inert for finding in own):
                 return UNREPEATABLE
-        return harm_to_replicas(self.now.records[name], record, chosen)
+        harm = harm_to_replicas(self.now.records[name], record, chosen)
+        return harm or new_mismatch(name, self.now, after, chosen)
 
 
 def _name(path: str, finding: Finding) -> object:

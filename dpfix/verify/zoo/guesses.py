@@ -150,11 +150,13 @@ def _text(annotation: Any) -> str:
 
 def _strings(maker: Any) -> list[str]:
     """The words in its code, one of which an argument may have to be."""
-    code = getattr(
-        inspect.unwrap(maker.__init__ if inspect.isclass(maker) else maker), "__code__", None
-    )
-    flat = [s for c in getattr(code, "co_consts", ()) for s in (c if type(c) is tuple else [c])]
-    words = [each for each in flat if isinstance(each, str) and re.fullmatch(r"[\w.-]+", each)]
+    function = inspect.unwrap(maker.__init__ if inspect.isclass(maker) else maker)
+    code, names = getattr(function, "__code__", None), getattr(function, "__globals__", {})
+    values = [*map(names.get, getattr(code, "co_names", ())), *getattr(code, "co_consts", ())]
+    flat = [
+        each for value in values for each in (value if type(value) in (tuple, list) else [value])
+    ]
+    words = [each for each in flat if type(each) is str and re.fullmatch(r"\w[\w.-]*", each)]
     return [repr(each) for each in (*words[:6], "relu", "batch")]
 
 

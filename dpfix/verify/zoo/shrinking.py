@@ -33,7 +33,7 @@ def suitable(defaults: Mapping[str, Any]) -> dict[str, Any]:
     for name, value in defaults.items():
         if "pretrain" in name and value is True:
             found[name] = False
-        elif re.search(r"pretrain|^weights(_|$)", name) and isinstance(value, str | Enum):
+        elif re.search(r"pretrain|(^|_)weights(_|$)", name) and isinstance(value, str | Enum):
             found[name] = None
         elif name == "device" and str(value) == "cpu":
             found[name] = "cuda"

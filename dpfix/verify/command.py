@@ -6,7 +6,6 @@ from contextlib import redirect_stdout
 from functools import partial
 from typing import NamedTuple
 
-from dpfix.errors import UsageError
 from dpfix.report.streams import Stream, printable
 from dpfix.verify import findings
 from dpfix.verify.options import Options
@@ -24,8 +23,6 @@ class Model(NamedTuple):
 def run(model: Model, options: Options) -> int:
     """Print the report. Return 0 if the model replicates, 1 if not, 2 if it could not be run."""
     source, output_format = model.target.rpartition(":")[0], options.output_format
-    if bool(model.inputs) == bool(model.shapes):
-        raise UsageError("give either --inputs FILE.py:NAME, or --input SHAPE for each argument")
     if options.mode != "check":
         from dpfix.verify.fixing.command import fix_one
 
@@ -64,6 +61,8 @@ def _verify(chosen: Model, dim: int | None) -> Report:
 
     from dpfix.verify import checks, randomness, targets
 
+    if bool(chosen.inputs) == bool(chosen.shapes):
+        raise CannotVerify("give either --inputs FILE.py:NAME, or --input SHAPE for each argument")
     randomness.seed(0)
     call = targets.random_inputs(chosen.shapes)
     # What the model prints is not part of the report.

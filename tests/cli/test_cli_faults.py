@@ -80,7 +80,7 @@ def test_missing_and_special_files(ws):
 def test_warnings_about_the_users_code_are_not_shown(ws):
     ws.write({"net.py": LOOKUP + 'PATTERN = "\\d" is "d"\n'})
     ws.env["PYTHONWARNINGS"] = "error::SyntaxWarning,error:invalid escape"
-    assert len(ws.run("apply", ".", status=0).err.splitlines()) == 1
+    assert "Warning" not in ws.run("apply", ".", status=0).err
 
 
 def test_cycles_terminate(ws):

@@ -3,7 +3,8 @@ import sys
 
 import pytest
 
-from dpfix.verify.command import run
+from dpfix.verify import command
+from dpfix.verify.options import Options
 
 MODELS = """\
 import torch
@@ -39,6 +40,10 @@ def keywords():
 
 instance, one_tensor = Sound(), inputs()[0]
 """
+
+
+def run(target, inputs, shapes):
+    return command.run(command.Model(target, inputs, shapes), Options())
 
 
 @pytest.fixture(autouse=True)
@@ -122,7 +127,8 @@ def test_without_torch_one_line_says_what_to_install():
     done = python(
         "-c",
         "import sys; sys.modules.update(torch=None, libcst=None, typer=None);"
-        "from dpfix.verify.command import run; sys.exit(run('code/net.py:Sound', None, ['4']))",
+        "from dpfix.verify.command import Model, Options, run;"
+        "sys.exit(run(Model('code/net.py:Sound', None, ['4']), Options()))",
     )
     assert done.returncode == 2
     assert done.stderr == "error: verify needs PyTorch: pip install 'dpfix[verify]'\n"

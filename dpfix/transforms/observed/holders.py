@@ -8,7 +8,8 @@ from dpfix.analysis.model.accesses import assigned_names
 from dpfix.analysis.model.facts import Facts
 from dpfix.analysis.model.ownership import Element, Holding, Owner
 from dpfix.analysis.model.vocabulary import Attribute, How, Inside, Kind, Use, Value
-from dpfix.analysis.project.scopes import Class
+from dpfix.analysis.project import syntax
+from dpfix.analysis.project.scopes import Class, file_of
 from dpfix.findings import Fix
 from dpfix.observations import Held, Holder, Observation
 from dpfix.transforms import fixed_device, module_container
@@ -25,21 +26,23 @@ class Stale(NamedTuple):
     is_on_host: bool
 
 
-def forms_for(seen: Observation) -> list[Form[Any]]:
-    """What is on the host fails on one GPU too, where no replica's copy would mend it."""
+def forms_for(seen: Observation) -> tuple[list[Form[Any]], list[Form[Any]]]:
+    """Those to try before a move at the operation that failed, and those to try after it."""
     if not (holder := seen.holder) or seen.rule in ("moved-parameter", "shared-state"):
-        return []
+        return [], []
     is_direct = not (holder.objects or holder.has_callable)
     natural = {
         Held.TENSOR: [MOVE] * is_direct,
         Held.DEVICE: [FOLLOW, BARE_CUDA] * is_direct,
         Held.LOOSE_LAYER: [REGISTER],
     }.get(holder.value, [])
-    return natural + [PER_REPLICA] * (not seen.is_on_host)
+    if seen.is_on_host:  # It fails on one GPU too, where no replica's copy would mend it.
+        return natural, []
+    return [*natural, FOR_OTHER_USES], [PER_REPLICA]
 
 
 def attribute_of(facts: Facts, seen: Observation, place: tuple[int, ...]) -> tuple[ast.AST, Stale]:
-    """The class to change is the one that assigns the attribute, if any does."""
+    """The class to change is the one that assigns the attribute, or else the module's own."""
     assert seen.holder
     _, name = seen.holder.classes[place[0]]
     classes = [s for s in facts.module.walk() if isinstance(s, Class) and s.name == name]
@@ -51,8 +54,8 @@ def attribute_of(facts: Facts, seen: Observation, place: tuple[int, ...]) -> tup
             (n for n in names if seen.holder and owner.mangled(n) == seen.holder.name), None
         )
 
-    is_first = spelled(cls) or not any(map(spelled, facts.classes.lineage(cls)))
-    require(is_first, "a base class assigns it")
+    require(spelled(cls) or not any(map(spelled, facts.classes.lineage(cls))), "")
+    require(spelled(cls) or not place[0], "")
     attribute = Attribute(cls, spelled(cls) or seen.holder.name)
     sites = [*facts.own_stores(attribute), *facts.replica_reads(attribute)]
     site = next((node for node in sites if facts.is_here(node)), cls.node)
@@ -107,6 +110,17 @@ def _per_replica(facts: Facts, stale: Stale) -> Fix:
     return Fix(f"give each replica its own `{attribute.name}`", tuple(edits))
 
 
+def _for_other_uses(facts: Facts, stale: Stale) -> Fix:
+    """A move is far less code, and does as well if the run has seen every read fail."""
+    alike = (each for each in facts.settings.observations if each.holder == stale.holder)
+    failed = {step.position[:2] for each in alike for step in each.steps[:1]}
+    statements = map(syntax.statement_of, facts.replica_reads(stale.attribute))
+    spans = [(file_of(s).path, range(s.lineno, syntax.end(s)[0] + 1)) for s in statements]
+    is_seen = (any(at == path and line in lines for at, line in failed) for path, lines in spans)
+    require(not (spans and all(is_seen)), "a move may do")
+    return PER_REPLICA.plan(facts, stale)
+
+
 def _check_may_be_copied(facts: Facts, cls: Class) -> None:
     helper = Value(Kind.OBJECT, cls.node, cls)
     objects.check_methods(facts, cls)
@@ -151,5 +165,6 @@ def _adapted(form: Form[fixed_device.Fixed]) -> Form[Stale]:
 
 MOVE = Form("a move", _move, is_inert=True)
 FOLLOW, BARE_CUDA = _adapted(fixed_device.FOLLOW), _adapted(fixed_device.BARE_CUDA)
+FOR_OTHER_USES = Form(_COPY, _for_other_uses, is_inert=True)
 REGISTER = Form("registering its elements", _register)
 PER_REPLICA = Form(_COPY, _per_replica, _copied_uses, per_replica.READS_A_COPY, is_inert=True)

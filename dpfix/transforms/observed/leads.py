@@ -36,10 +36,16 @@ def leads(seen: Observation) -> Iterator[Lead]:
     if seen.rule == "parameter-lookup" and seen.site:
         for form in meetings.FOR_LOOKUPS:
             yield Lead(seen, seen.site.path, meetings.lookup_at, form)
-    for form in holders.forms_for(seen):
-        for place, (path, _) in enumerate(seen.holder.classes if seen.holder else ()):
-            yield Lead(seen, path, holders.attribute_of, form, (place,))
+    first, last = holders.forms_for(seen)
+    yield from _for_holder(seen, first)
     for depth, step in enumerate(seen.steps if seen.rule in _MOVED and not seen.is_trained else ()):
         for guess in range(1 if step.position.end else _GUESSES):
             for form in meetings.FORMS:
                 yield Lead(seen, step.position.path, meetings.meeting_at, form, (depth, guess))
+    yield from _for_holder(seen, last)
+
+
+def _for_holder(seen: Observation, forms: list[Form[object]]) -> Iterator[Lead]:
+    for form in forms:
+        for place, (path, _) in enumerate(seen.holder.classes if seen.holder else ()):
+            yield Lead(seen, path, holders.attribute_of, form, (place,))

@@ -102,7 +102,7 @@ class Search:
                 if not isinstance(finding, str) and finding.fix:
                     yield draft.target(lead.path), finding, lead
                     break
-                reason = finding if isinstance(finding, str) else finding.reason
+                reason = (finding if isinstance(finding, str) else finding.reason) or reason
             if seen.positions and seen.positions[-1].path not in paths:
                 reason = "it is in a file that dpfix may not edit"
             if reason:

@@ -149,7 +149,7 @@ def test_a_model_that_does_not_repeat_itself_gets_only_inert_fixes(fix):
 
 
 def test_a_rerun_that_crashes_drops_its_fix(fix):
-    rest = 'if any(name[:2] in ("_b", "_p") for name in dir()): os.abort()'
+    rest = 'if open(__file__).read().count("device") > 2: os.abort()'
     before = net(HIDDEN, "x + self.shift", rest)
     status, said, text = fix(before)
     assert (status, text) == (1, before) and "the run crashed" in said

@@ -204,7 +204,7 @@ def write_all(
 
 def write_together(outcomes: Sequence[Outcome]) -> str:
     """Put all changes on disk, or else none and say why. Nothing interrupts the run from here."""
-    for each in (signal.SIGINT, signal.SIGTERM):
+    for each in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(each, signal.SIG_IGN)
     for done, outcome in enumerate(outcomes):
         if fault := outcome.fault or _write(outcome, ()).fault:

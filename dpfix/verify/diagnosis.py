@@ -174,9 +174,8 @@ class Diagnosis:
 
     def _holder(self, route: _Route) -> Holder:
         *way, target = chain = route.slot.chain
-        held = (slot.value for slot in self._slots[route.access.path])
-        loose = (each for each in held if id(each) not in self._registered)
-        if any(isinstance(each, nn.Parameter) and each.requires_grad for each in loose):
+        loose = (s for s in self._slots[route.access.path] if id(s.value) not in self._registered)
+        if any(map(_could_train, loose)):
             value = Held.LOOSE_LAYER
         elif id(target) in self._registered:
             value = Held.OWN_LAYER
@@ -211,6 +210,12 @@ class Diagnosis:
         source = _converted_parameter(target)
         is_lost = source is not None and id(source) not in self._registered
         return "moved-parameter" if is_lost else "plain-tensor"
+
+
+def _could_train(slot: Slot) -> bool:
+    """The model's `eval()` does not reach a loose layer, so one in that mode is so on purpose."""
+    is_in_training = all(each.training for each in slot.chain if isinstance(each, nn.Module))
+    return isinstance(slot.value, nn.Parameter) and slot.value.requires_grad and is_in_training
 
 
 def _of_global(mismatch: Mismatch) -> Failure | None:

@@ -50,6 +50,8 @@ class Record(NamedTuple):
     """By the number of the call."""
     calls: int | None = None
     """After how many calls a program had shown every hazard. None if it has to run to its end."""
+    typed: bytes = b""
+    """What a program has read from stdin."""
 
     @property
     def passed(self) -> bool:

@@ -14,6 +14,8 @@ from typing import Any
 
 from dpfix.sources.paths import beneath
 
+_MADE = "made"
+
 
 class Shadows:
     def __init__(self, folder: str) -> None:
@@ -21,7 +23,7 @@ class Shadows:
         os.mkdir(self.scratch)
         free = (folder, "/dev", "/proc", "/sys", os.path.realpath(Path.home() / ".cache"))
         self._free = [each for each in free if not beneath(os.path.join(os.getcwd(), "x"), each)]
-        self._made: list[str] = []
+        self._folder = folder
         self.shadowed: set[str] = set()
         """What the program has written or deleted. A deleted file has no copy."""
 
@@ -110,7 +112,7 @@ class Shadows:
             self.shadowed.remove(key)  # A link to a folder goes on leading where it did.
         else:
             os.symlink(src, dst)
-            self._made += [key] if key else []
+            self._note_made(key)
 
     def mkdir(self, path: Any, *args: Any, **kwargs: Any) -> None:
         key = self._key(path, follows=False)
@@ -118,7 +120,12 @@ class Shadows:
             self.shadowed.remove(key)
         else:
             os.mkdir(path, *args, **kwargs)
-            self._made += [key] if key else []
+            self._note_made(key)
+
+    def _note_made(self, key: str | None) -> None:
+        """On disk, so that another process can tidy up if this one is killed."""
+        with open(os.path.join(self._folder, _MADE), "ab") as journal:
+            journal.write(os.fsencode(key) + b"\0" if key else b"")
 
     def rmdir(self, path: Any) -> None:
         if not (key := self._key(path, follows=False)):
@@ -146,10 +153,8 @@ class Shadows:
         return is_there and os.path.isdir(path) and not os.path.islink(path)
 
     def discard(self) -> None:
-        for path in reversed(self._made):
-            with suppress(OSError):
-                os.unlink(path) if os.path.islink(path) else os.rmdir(path)
-        shutil.rmtree(os.path.dirname(self.scratch), ignore_errors=True)
+        remove_made(self._folder)
+        shutil.rmtree(self._folder, ignore_errors=True)
 
     def is_protected(self, path: Any) -> bool:
         return bool(self._key(path)) and os.path.isfile(path)
@@ -158,6 +163,14 @@ class Shadows:
         with suppress(FileNotFoundError):
             return os.access(self.source(path), *args, **kwargs)
         return False
+
+
+def remove_made(folder: str) -> None:
+    """Remove what a program has made in place, given its temporary folder or one above that."""
+    for journal in (*Path(folder).glob(_MADE), *Path(folder).glob(f"*/{_MADE}")):
+        for path in reversed(journal.read_bytes().split(b"\0")):
+            with suppress(OSError):
+                os.unlink(path) if os.path.islink(path) else os.rmdir(path)
 
 
 class _Entries(ExitStack):

@@ -42,7 +42,8 @@ options = {"graphs": [torch.rand(3, 3).cuda() for _ in range(2)]}
 net = getattr(importlib.import_module("nets.model"), "Net")(options).cuda()
 model = torch.nn.DataParallel(net)
 optimizer = torch.optim.Adam(model.parameters())
-assert open("best.pt").read() == "weights"
+assert open("best.pt").read() == "weights" and input() == "yes"
+os.makedirs("runs/first")
 for batch in torch.utils.data.DataLoader(torch.randn(8, 3), 4, num_workers=1):
     model(batch).pow(2).mean().backward()
     optimizer.step()
@@ -67,10 +68,12 @@ def project(ws):
 
 def test_the_patch_is_what_fix_writes(project):
     before = project.snapshot()
-    patch = project.run("run", "--diff", "train.py", "0", status=1)
+    patch = project.run("run", "--diff", "train.py", "0", status=1, stdin=b"yes")
     assert project.snapshot() == before and "trained" in patch.err
     assert project.read("../ends") == "ended\n"  # Reruns stop after the last hazard.
-    done = project.run("run", "--fix", "--output-format=json", "train.py", "0", status=0)
+    done = project.run(
+        "run", "--fix", "--output-format=json", "train.py", "0", status=0, stdin=b"yes"
+    )
     assert json.loads(done.out) == [] and "nets/_replicas.py (new)" in done.err
     assert "_beside(graph, x)" in project.read("nets/model.py")
     assert "torch.ones(3, device=x.device)" in project.read("nets/parts.py")
@@ -81,18 +84,21 @@ def test_the_patch_is_what_fix_writes(project):
 def test_one_file_that_cannot_be_written_leaves_all_as_they_were(project):
     before = project.snapshot()
     os.chmod(project.root / "nets/model.py", 0o444)
-    done = project.run("run", "--fix", "train.py", "0", status=2)
+    done = project.run("run", "--fix", "train.py", "0", status=2, stdin=b"yes")
     assert "nets/model.py" in done.err and "read-only" in done.err
     assert project.snapshot() == before
 
 
 def test_an_interrupt_changes_nothing(project):
     before, command = project.snapshot(), project.command("run", "--fix", "train.py", "100")
-    with subprocess.Popen(command, cwd=project.root, stderr=subprocess.PIPE, text=True) as process:
+    pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, cwd=project.root, **pipes) as process:
+        print("yes", file=process.stdin, flush=True)
         assert "trained\n" in iter(process.stderr.readline, "")
         process.send_signal(signal.SIGINT)
         assert "Your files are as they were" in process.stderr.read()
     assert (process.returncode, project.snapshot()) == (130, before)
+    assert not (project.root / "runs").exists()
 
 
 @pytest.mark.parametrize("command", ["check", "apply"])

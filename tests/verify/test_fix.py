@@ -41,7 +41,9 @@ def fix(tmp_path, monkeypatch, capfd):
     """Runs `verify --fix` on a text, and gives the status, all that was said, and the new text."""
     (folder := tmp_path / "fixed").mkdir()
     monkeypatch.chdir(folder)
-    handlers = {each: signal.getsignal(each) for each in (signal.SIGINT, signal.SIGTERM)}
+    handlers = {
+        each: signal.getsignal(each) for each in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    }
 
     def run(text):
         Path("model.py").write_text(text)
@@ -119,6 +121,17 @@ def test_frozen_layers_are_copied_and_gain_no_key(fix):
     status, said, text = fix(net(store, "self.fc(x) - self.teacher[0](x)"))
     assert status == 0 and "checkpoint" not in said
     assert '@_per_replica("teacher", convert=_copier())' in text
+
+
+def test_a_lone_layer_that_could_train_is_not_copied(fix):
+    before = net("self.layers = [nn.Linear(4, 4).cuda()]", "self.layers[0](x)")
+    assert fix(before)[::2] == (1, before)
+
+
+def test_a_distribution_follows_its_replica(fix):
+    store = "self.prior = torch.distributions.Normal(torch.zeros(4).cuda(), torch.ones(4).cuda())"
+    status, _, text = fix(net(store, "self.prior.log_prob(self.fc(x))"))
+    assert status == 0 and '_copier("Normal")' in text
 
 
 def test_registering_is_announced(fix):

@@ -36,7 +36,8 @@ def forms_for(seen: Observation) -> tuple[list[Form[Any]], list[Form[Any]]]:
         Held.DEVICE: [FOLLOW, BARE_CUDA] * is_direct,
         Held.LOOSE_LAYER: [REGISTER],
     }.get(holder.value, [])
-    if seen.is_on_host:  # It fails on one GPU too, where no replica's copy would mend it.
+    # A copy would leave loose layers untrained. What is on the host fails on one GPU too.
+    if seen.is_on_host or holder.value is Held.LOOSE_LAYER:
         return natural, []
     return [*natural, FOR_OTHER_USES], [PER_REPLICA]
 
@@ -95,9 +96,6 @@ def _register(facts: Facts, stale: Stale) -> Fix:
 
 def _per_replica(facts: Facts, stale: Stale) -> Fix:
     attribute, holder, _ = stale
-    if holder.value is Held.LOOSE_LAYER:
-        is_hidden = loose_layers.is_hidden(facts, _container(facts, stale))
-        require(is_hidden, "nothing registers them, and a copy would leave them untrained")
     for read in facts.replica_reads(attribute) if holder.value is Held.DEVICE else ():
         for use in facts.follow(read):
             is_shared = facts.moves_a_module(use.at) and use.how is How.PLACE

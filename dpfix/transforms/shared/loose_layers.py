@@ -72,15 +72,10 @@ def _as_seen(container: Container, value: Value) -> Value:
     return value._replace(kind=Kind.MODULE) if container.is_seen and is_made else value
 
 
-def is_hidden(facts: Facts, container: Container) -> bool:
-    """Whether the layers look as if they were meant to stay unregistered."""
-    return any(_is_hidden(facts, container, each) for each in container.holdings)
-
-
 def check(facts: Facts, container: Container, before: ast.AST | None = None) -> None:
     cls = container.attribute.cls
     registering.check_class(facts, container.attribute)
-    require(not is_hidden(facts, container), _HIDDEN)
+    require(not any(_is_hidden(facts, container, each) for each in container.holdings), _HIDDEN)
     require(not facts.is_split(cls), "the model is spread over several devices")
     layers = [value for value, _ in elements(facts, container) if value.is_layer]
     if container.loose(facts):

@@ -90,7 +90,8 @@ def _move(facts: Facts, journey: Journey, use: Use) -> Iterator[Edit]:
             parts = (f"{ast.unparse(node)}[{i}].to({partner.code}.device)" for i in range(2))
             yield change(facts, node, op.Replace(f"({', '.join(parts)})"))
             continue
-        is_tensor = sure.requires_tensor(node) or sure.is_tensor(node) or _was_moved(sure, node)
+        is_stored = (sure.is_tensor(node) or _was_moved(sure, node)) and not _is_open(sure, node)
+        is_tensor = sure.requires_tensor(node) or is_stored
         # A run shows one instance. Another may have on a GPU what this one has on the host.
         if journey.is_seen and is_pulled:
             needs_gpu, doubtful = True, [partner.code]
@@ -218,6 +219,14 @@ def _was_moved(facts: Facts, node: ast.expr) -> bool:
     given = [syntax.value_of(each.node) for each in found if not each.is_read]
     is_moved = (isinstance(n, ast.Call) and syntax.last_name(n) in ("to", "cuda") for n in given)
     return bool(given) and all(is_moved)
+
+
+def _is_open(facts: Facts, node: ast.expr) -> bool:
+    """Whether other code may put anything in an attribute, as `setattr(model, key, value)` does."""
+    read = variables.sole_value(node)
+    cls = scope_of(read).owner if own_name(read) else None
+    writes = facts.writes(Attribute(cls, syntax.last_name(read))) if cls else []
+    return any(w.value and not w.own_class and not facts.is_tensor(w.value) for w in writes)
 
 
 def _is_plain(facts: Facts, node: ast.expr) -> bool:

@@ -59,7 +59,9 @@ def fix(
 
 def fix_one(name: str, file: str | None, task: Task, options: Options) -> int:
     """For one model or program, which a file of the project names, or else a module's name."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for each in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(each) is not signal.SIG_IGN:  # As under `nohup`.
+            signal.signal(each, signal.default_int_handler)
     err, own = Stream(sys.stderr), frozenset([os.path.realpath(file)] if file else [])
     root = project_of(os.path.dirname(min(own)) if own else os.getcwd())
     config.load(root, {})  # No run is wasted on a bad configuration.

@@ -1,5 +1,6 @@
 """One run of a model or a program in a fresh process, on sources that are not on disk."""
 
+import io
 import multiprocessing
 import os
 import signal
@@ -10,9 +11,13 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
+from multiprocessing.reduction import DupFd
+from operator import methodcaller
+from typing import Any
 
 from dpfix.verify.records import Record
 from dpfix.verify.results import CannotVerify
+from dpfix.verify.shadows import remove_made
 from dpfix.verify.versions import require_torch
 
 Task = Callable[[int | None], Record]
@@ -40,7 +45,8 @@ class Runs:
     ) -> Record:
         results, pipe = self._context.Pipe(duplex=False)
         with tempfile.TemporaryDirectory(prefix="dpfix-", ignore_cleanup_errors=True) as folder:
-            given = self._task, calls, sources, folder, bool(seconds), pipe
+            stdin = self.first.typed if seconds else _Stdin()
+            given = self._task, calls, sources, folder, stdin, pipe
             process = self._context.Process(target=_child, args=given)
             try:
                 process.start()
@@ -56,6 +62,29 @@ class Runs:
                         os.killpg(process.pid, signal.SIGKILL)
                     process.kill()
                     process.join()
+                remove_made(folder)
+
+
+class _Stdin:
+    """Arrives in the new process as a descriptor of this one's stdin."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return (methodcaller("detach"), (DupFd(0),)) if sys.__stdin__ else (bytes, ())
+
+
+class _Kept(io.RawIOBase):
+    """Keeps what is read through it."""
+
+    def __init__(self, source: io.BytesIO | io.FileIO) -> None:
+        self._source, self.data = source, bytearray()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        count = self._source.readinto(buffer) or 0
+        self.data += buffer[:count]
+        return count
 
 
 def _child(
@@ -63,15 +92,18 @@ def _child(
     calls: int | None,
     sources: Mapping[str, bytes],
     folder: str,
-    is_quiet: bool,
+    stdin: int | bytes,
     pipe: Connection,
 ) -> None:
+    """`stdin` is a descriptor for the first run, and for a rerun what that has read from it."""
     os.setsid()
     threading.Thread(target=_end_with_parent, daemon=True).start()
     multiprocessing.set_start_method(None, force=True)  # The program makes its own choice.
     tempfile.tempdir = folder
-    if is_quiet:
+    if isinstance(stdin, bytes):
         os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+    source = _Kept(io.BytesIO(stdin) if isinstance(stdin, bytes) else io.FileIO(stdin))
+    sys.stdin = io.TextIOWrapper(io.BufferedReader(source))
     os.dup2(2, 1)
     try:
         require_torch("--fix")
@@ -79,7 +111,7 @@ def _child(
 
         randomness.seed(0)
         with overlay.overlaid() as shadows, substitution.substituted(sources, shadows):
-            _send(task(calls), pipe)
+            _send(task(calls)._replace(typed=bytes(source.data)), pipe)
     except CannotVerify as error:
         _send(Record(problem=str(error)), pipe)
 

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 from torch.autograd.function import BackwardCFunction, Function
 from torch.nn.parallel._functions import Broadcast
+from torch.overrides import _get_current_function_mode_stack
 
 from dpfix.verify.placement import copy_to, device_of
 from dpfix.verify.pretending import Pretending, Replacement
@@ -27,7 +28,9 @@ def replacements(devices: Pretending) -> Iterator[Replacement]:
 
     def apply_forward(cls: type, /, *args: Any, **kwargs: Any) -> Any:
         result = forward(cls, *args, **kwargs)
-        if cls is not Broadcast:  # Its gradients are many, and are only added up.
+        # Inside an operator, such as a `custom_op`, the results have no devices yet.
+        is_outside = devices in _get_current_function_mode_stack()  # type: ignore[no-untyped-call]
+        if is_outside and cls is not Broadcast:  # Its gradients are many, and are only added up.
             _note_devices(result if isinstance(result, tuple) else (result,))
         return result
 

@@ -152,7 +152,10 @@ def _strings(maker: Any) -> list[str]:
     """The words in its code, one of which an argument may have to be."""
     function = inspect.unwrap(maker.__init__ if inspect.isclass(maker) else maker)
     code, names = getattr(function, "__code__", None), getattr(function, "__globals__", {})
-    values = [*map(names.get, getattr(code, "co_names", ())), *getattr(code, "co_consts", ())]
+    values: list[Any] = [
+        *map(names.get, getattr(code, "co_names", ())),
+        *getattr(code, "co_consts", ()),
+    ]
     flat = [
         each for value in values for each in (value if type(value) in (tuple, list) else [value])
     ]

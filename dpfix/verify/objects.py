@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from torch import Tensor, nn
+from torch.distributions import Distribution
 
 from dpfix.verify.sites import is_framework
 
@@ -64,7 +65,7 @@ def has_own_state(value: object) -> bool:
     if isinstance(value, type | Tensor):
         return False
     is_foreign = is_framework(type(value).__module__ or "")
-    is_plain = isinstance(value, nn.Module | types.SimpleNamespace)
+    is_plain = isinstance(value, nn.Module | types.SimpleNamespace | Distribution)
     return (is_plain or not is_foreign) and type(value).__dictoffset__ != 0
 
 

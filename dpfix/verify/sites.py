@@ -15,9 +15,9 @@ def package_of(frame: FrameType) -> str:
 
 
 def is_framework(module_name: str) -> bool:
-    """Whether the module is part of torch, dpfix or the standard library."""
+    """Whether the module is part of torch, dpfix, its command line or the standard library."""
     package = module_name.partition(".")[0]
-    return package in ("torch", "dpfix") or package in sys.stdlib_module_names
+    return package in ("torch", "dpfix", "typer", "click") or package in sys.stdlib_module_names
 
 
 def user_site(frame: FrameType, line: int | None = None) -> Site | None:

@@ -179,7 +179,7 @@ def _serve(pool: Pool, connection: Connection) -> None:
     os.environ["CUDA_VISIBLE_DEVICES"] = ""  # CUDA does not survive a fork.
     torch.set_num_threads(1)  # Nor does a pool of threads.
     tempfile.tempdir = pool.folder
-    sandbox.enter(pool.folder)
+    sandbox.enter()
     with ExitStack() as stack:
         shadows = stack.enter_context(overlay.overlaid())
         stack.enter_context(substitution.substituted(pool.sources, shadows))

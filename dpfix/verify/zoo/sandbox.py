@@ -10,6 +10,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NoReturn
 
+from dpfix.verify.shadows import remove_made
+
 _NETWORK = {
     f"socket.{name}"
     for name in ("connect", "bind", "sendto", "sendmsg", "getaddrinfo", "getnameinfo")
@@ -17,7 +19,6 @@ _NETWORK = {
 _PROCESSES = {"subprocess.Popen"} | {
     f"os.{name}" for name in ("system", "exec", "spawn", "posix_spawn", "fork", "forkpty")
 }
-_JOURNAL = "made"
 _allowed: set[str] = set()
 
 
@@ -29,36 +30,25 @@ class Offline(RuntimeError):
 def scratch_folder() -> Iterator[str]:
     """For the workers. Those that are killed cannot remove the folders that they have made."""
     with TemporaryDirectory(prefix="dpfix-", ignore_cleanup_errors=True) as folder:
-        (journal := Path(folder, _JOURNAL)).touch()
         try:
             yield folder
         finally:
-            for path in reversed(journal.read_bytes().split(b"\0")):
-                with suppress(OSError):
-                    os.unlink(path) if os.path.islink(path) else os.rmdir(path)
+            remove_made(folder)
 
 
-def enter(folder: str) -> None:
-    """Confine this process, and those forked from it, for good. `folder` is the scratch folder."""
+def enter() -> None:
+    """Confine this process, and those forked from it, for good."""
     nowhere = os.open(os.devnull, os.O_RDWR)
     for descriptor in range(3):
         os.dup2(nowhere, descriptor)
     sys.stdout = sys.stderr = open(nowhere, "w", errors="replace")  # noqa: SIM115
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    journal = os.open(os.path.join(folder, _JOURNAL), os.O_WRONLY | os.O_APPEND)
-    lstat = os.lstat
 
     def audit(event: str, args: tuple[Any, ...]) -> None:
         if event in _NETWORK:
             raise Offline("dpfix lets no model use the network")
         if event in _PROCESSES and event not in _allowed:
             _refuse_process()
-        if event in ("os.mkdir", "os.symlink"):
-            path = os.path.abspath(args[event == "os.symlink"])
-            try:
-                lstat(path)
-            except OSError:
-                os.write(journal, os.fsencode(path) + b"\0")
 
     sys.addaudithook(audit)
     # `multiprocessing` starts a fresh interpreter with this, which raises no audit event.

@@ -30,6 +30,7 @@ def fix_source(
     ignore: Collection[str] = (),
     entry: Collection[str] = (),
     registered_lists: Literal["by-name", "module-list"] = "by-name",
+    unsafe_fixes: bool = False,
 ) -> Result:
     """Rewrite one module's source. Nothing is written, and `[tool.dpfix]` is not read.
 
@@ -41,6 +42,7 @@ def fix_source(
         "ignore": ignore,
         "entry": entry,
         "registered-lists": registered_lists,
+        "unsafe-fixes": unsafe_fixes,
     }
     settings = config.merge(options, {}, os.getcwd()).settings
     selection = in_memory(source.encode(), os.fspath(path) if path else None, "utf-8-sig")

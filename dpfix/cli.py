@@ -49,6 +49,12 @@ RegisteredLists = Annotated[
         "keys, and module-list gives a plain nn.ModuleList.",
     ),
 ]
+UnsafeFixes = Annotated[
+    bool | None,
+    typer.Option(
+        "--unsafe-fixes/--no-unsafe-fixes", help="Also make fixes that change what one device does."
+    ),
+]
 Jobs = Annotated[
     int | None,
     typer.Option(
@@ -99,6 +105,7 @@ def check(
     exclude: Exclude = None,
     entry: Entry = None,
     registered_lists: RegisteredLists = None,
+    unsafe_fixes: UnsafeFixes = None,
     jobs: Jobs = None,
     output_format: Format = OutputFormat.full,
     statistics: Statistics = False,
@@ -126,6 +133,7 @@ def apply(
     exclude: Exclude = None,
     entry: Entry = None,
     registered_lists: RegisteredLists = None,
+    unsafe_fixes: UnsafeFixes = None,
     jobs: Jobs = None,
     output_format: Format = OutputFormat.full,
     statistics: Statistics = False,
@@ -145,17 +153,21 @@ def apply(
     raise typer.Exit(run(request, _lasting_options(context)))
 
 
-@app.command()
+@app.command(context_settings={"ignore_unknown_options": True})  # A traceback may begin with "--".
 def rule(
-    name: Annotated[str | None, typer.Argument(metavar="NAME", help="A rule to explain.")] = None,
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[NAME | ERROR]", help="A rule to explain, an error's text, or - for stdin."
+        ),
+    ] = None,
 ) -> None:
-    """List the rules, or explain one."""
+    """List the rules, explain one, or find the causes of an error message."""
     from dpfix.report import rules
 
-    if name is None:
-        rules.print_list()
-    else:
-        rules.print_explanation(name)
+    if words:
+        raise typer.Exit(rules.look_up(" ".join(words)))
+    rules.print_list()
 
 
 @app.command()
@@ -264,7 +276,7 @@ def _mode(fix: bool, diff: bool) -> Literal["check", "diff", "apply"]:
 def _lasting_options(context: typer.Context) -> dict[str, object]:
     """The options that `[tool.dpfix]` also has, under its keys. Lists may hold commas."""
     given = context.params
-    options = {"jobs": given["jobs"], "registered-lists": given["registered_lists"]}
+    options = {k: given[k.replace("-", "_")] for k in ("jobs", "registered-lists", "unsafe-fixes")}
     for key in ("select", "ignore", "exclude", "entry"):
         if given[key]:
             options[key] = [part.strip() for part in ",".join(given[key]).split(",") if part]

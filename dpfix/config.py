@@ -12,7 +12,7 @@ from dpfix.sources.discovery import Exclusion
 from dpfix.sources.paths import ancestors, holds, shown
 
 _LISTS = ("select", "ignore", "exclude", "entry")
-_KEYS = (*_LISTS, "jobs", "registered-lists", "models", "recipes")
+_KEYS = (*_LISTS, "jobs", "registered-lists", "unsafe-fixes", "models", "recipes")
 _RECIPE = {
     "arguments": ((dict, list, tuple), "a list or a table"),
     "inputs": ((dict, list, tuple, str), "a shape, a list or a table"),
@@ -72,6 +72,7 @@ def merge(options: Mapping[str, object], stored: Mapping[str, Any], home: str) -
         disabled=frozenset(disabled),
         entry=frozenset([*stored.get("entry", ()), *given.get("entry", ())]),
         registered_lists=merged.get("registered-lists", Settings.registered_lists),
+        unsafe_fixes=merged.get("unsafe-fixes", False),
         shortcuts=os.environ.get("DPFIX_SHORTCUTS") != "0",
     )
     exclusions = [Exclusion(pattern, home) for pattern in stored.get("exclude", ())]
@@ -129,6 +130,8 @@ def _checked(table: dict[str, Any]) -> dict[str, Any]:
             raise UsageError(f"entry takes plain method names such as 'generate', not {value!r}")
         elif key == "jobs" and not (type(value) is int and value > 0):
             raise UsageError(f"jobs must be a whole number from 1, not {value!r}")
+        elif key == "unsafe-fixes" and type(value) is not bool:
+            raise UsageError(f"unsafe-fixes must be true or false, not {value!r}")
         elif key == "registered-lists":
             require_known("registered-lists value", str(value), ("by-name", "module-list"))
         elif key == "recipes" and not isinstance(value, str):

@@ -158,7 +158,8 @@ class Engine:
         self, target: Target, document: Document, text: str, fixed: list[Finding]
     ) -> str:
         """One fix can bring another into view, which is then made too, and added to `fixed`."""
-        reported = {name for name, rule in RULES.items() if not rule.rewrites}
+        is_safe = not self._settings.unsafe_fixes
+        reported = {name for name, rule in RULES.items() if is_safe and not rule.rewrites}
         for _ in range(_MOST_PASSES):
             project, module, settings = self._view(target, document, text, fixed)
             settings = replace(settings, disabled=settings.disabled | reported)

@@ -36,6 +36,8 @@ class Fix:
     """The file and line of each `load_state_dict` that an older checkpoint would now fail."""
     is_inert: bool = False
     """Whether its form alone shows that nothing changes on one device."""
+    changes: str = ""
+    """For an unsafe fix, what it changes there."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,8 @@ class Finding:
     """What to do by hand when there is no fix."""
     seen: tuple[Observation, ...] = ()
     """What a run has shown of it."""
+    unsafe_fix: Fix | None = None
+    """The fix that `--unsafe-fixes` would make."""
 
     @property
     def fixable(self) -> bool:

@@ -13,6 +13,7 @@ class Settings:
     entry: frozenset[str] = frozenset()
     """Methods that run on replicas, besides `forward` and `__call__`."""
     registered_lists: Literal["by-name", "module-list"] = "by-name"
+    unsafe_fixes: bool = False
     folder: str = ""
     """The named folder that the file was found in, where a module of helpers may be written."""
     shortcuts: bool = True

@@ -11,6 +11,7 @@ def fix_file(folder, name="before.py", **settings):
     """The findings in one file of a project, and the file's text after the fixes."""
     path = folder / name
     target = Target(name, str(path), root=str(folder))
+    settings.setdefault("unsafe_fixes", b"UNSAFE_FIXES" in path.read_bytes())
     outcome = Engine(Selection([target]), Settings(**settings), "diff").fix(target)
     assert not outcome.fault, outcome.fault
     text = (outcome.change.after if outcome.change else path.read_bytes()).decode()

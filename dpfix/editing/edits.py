@@ -12,7 +12,9 @@ from dpfix.findings import Edit, Operation, Span
 def change(node: ast.AST, operation: Operation) -> Edit:
     file = file_of(node)
     start, end = file.span(node)
-    is_grouped = isinstance(node, ast.BinOp) and isinstance(syntax.parent(node), ast.BinOp)
+    is_grouped = isinstance(node, ast.BinOp) and isinstance(
+        syntax.parent(node), ast.BinOp | ast.Attribute
+    )
     if is_grouped and file.text[start - 1] + file.text[end : end + 1] == "()":
         start, end = start - 1, end + 1  # `(a + b).to(d)` needs no second pair.
     return Edit(Span(start, end), operation)

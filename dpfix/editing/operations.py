@@ -57,6 +57,20 @@ class CallMethod(Operation):
 
 
 @dataclass(frozen=True)
+class Member(Operation):
+    """`value` becomes `value.name`."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class IntoCall(Operation):
+    """The statement `target = value` becomes `target.method(value)`."""
+
+    method: str
+
+
+@dataclass(frozen=True)
 class Rename(Operation):
     """`value.old` becomes `value.name`."""
 

@@ -119,6 +119,11 @@ class _Renderer:
                 given = [f'"{name}"' for name in operation.names] + [operation.keyword]
                 call = self._new(f"{operation.function}({', '.join(filter(None, given))})")
                 return operation.indentation.current + _code(cst.Decorator(call))
+            case op.IntoCall(method):
+                whole = cst.ensure_type(cst.parse_statement(code), cst.SimpleStatementLine)
+                assignment = cst.ensure_type(whole.body[0], cst.Assign)
+                member = cst.Attribute(assignment.targets[0].target, cst.Name(method))
+                return _code(cst.Call(member, [cst.Arg(assignment.value)]))
             case op.ReplaceStatement():
                 comments = _Comments(cst.parse_statement(code)).found
                 kept = "".join(f"  {comment}" for comment in comments)
@@ -169,6 +174,8 @@ class _Renderer:
                 first = _in_parentheses(node) if is_open else node
                 pair = cst.Tuple([cst.Element(first), cst.Element(self._new(code))], [], [])
                 return pair if is_bare else _in_parentheses(pair)
+            case op.Member(name), _:
+                return cst.Attribute(_as_receiver(node), cst.Name(name))
             case op.Rename(name), cst.Attribute():
                 return node.with_changes(attr=cst.Name(name))
             case op.MethodToFunction(function), cst.Call(func=cst.Attribute(value=receiver)):

@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from dpfix import __version__
+from dpfix.findings import Finding
 from dpfix.report.outcomes import Outcome, Site
 from dpfix.report.streams import printable
 from dpfix.transforms import RULES
@@ -40,7 +41,7 @@ def sarif(sites: Sequence[Site], failed: Sequence[Outcome]) -> str:
         for rule in RULES.values()
     ]
     results = [
-        {"ruleId": site.finding.rule, "properties": {"fixable": site.finding.fixable}}
+        {"ruleId": site.finding.rule, "properties": _fixability(site.finding)}
         | _sarif_error(_whole_message(site), site.path, site)
         for site in sites
     ]
@@ -68,12 +69,18 @@ def _record(site: Site) -> dict[str, object]:
         "end_line": site.end_line,
         "end_column": finding.end_column,
         "message": finding.message,
-        "fixable": finding.fixable,
+        **_fixability(finding),
         "fix": fix.summary if fix else None,
         "adds_keys": fix.adds_keys if fix else [],
         "reason": finding.reason or None,
         "advice": finding.advice or None,
     }
+
+
+def _fixability(finding: Finding) -> dict[str, object]:
+    fix = finding.fix or finding.unsafe_fix
+    safety = fix and ("unsafe" if fix.changes else "safe")
+    return {"fixable": finding.fixable, "safety": safety, "changes": (fix and fix.changes) or None}
 
 
 def _whole_message(site: Site) -> str:
@@ -82,6 +89,7 @@ def _whole_message(site: Site) -> str:
     parts = {
         f"Cell {site.cell}, line {site.line}: " if site.cell else "": finding.message,
         "Fixable: ": finding.fix.summary if finding.fix else "",
+        "Unsafe: ": finding.fix.changes if finding.fix else "",
         "Not fixed: ": finding.reason,
         "By hand: ": finding.advice,
     }

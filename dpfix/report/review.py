@@ -56,6 +56,8 @@ class Review:
         lines += diff.for_terminal(document.text, render.apply(document.text, [fix]), stream, title)
         for path in dict.fromkeys(e.path for _, e in fix.edits if isinstance(e, op.Import)):
             lines.append(stream.style(f"The helpers go into {shown(path, os.getcwd())}."))
+        if fix.changes:
+            lines.append(stream.style(f"This is unsafe: {fix.changes}.", "yellow"))
         if fix.adds_keys:
             warning = f"This adds checkpoint keys for {', '.join(fix.adds_keys)}."
             lines.append(stream.style(warning, "yellow"))

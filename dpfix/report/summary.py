@@ -32,9 +32,12 @@ def print_notes(
 ) -> None:
     adds_keys: dict[str, None] = {}
     strict_loads: dict[str, None] = {}
+    unsafe: dict[str, None] = {}
     for outcome in outcomes:
         fixed = outcome.change.fixed if outcome.change else ()
         for finding in [site.finding for site in outcome.found] if mode == "check" else fixed:
+            if finding.fix and finding.fix.changes:
+                unsafe[f"{outcome.target.name}: {finding.rule}: {finding.fix.changes}"] = None
             for attribute in finding.fix.adds_keys if finding.fix else ():
                 adds_keys[f"{outcome.target.name}: {attribute}"] = None
             for path, line in finding.fix.strict_loads if finding.fix else ():
@@ -45,6 +48,7 @@ def print_notes(
         "These links were not followed. Name one on the command line to process it:": skipped_links,
         f"Rewriting these attributes {'adds' if mode == 'apply' else 'would add'} checkpoint keys. "
         "Older checkpoints need strict=False, and older optimiser states do not load:": adds_keys,
+        "These unsafe fixes change what one device does:": unsafe,
         "An older checkpoint would fail in these strict calls of load_state_dict:": strict_loads,
         f"The fixes {'import' if mode == 'apply' else 'would import'} their helpers from these "
         "files. Commit them too:": [
@@ -79,6 +83,8 @@ def _counts(outcomes: Sequence[Outcome], mode: Mode) -> str:
         verb = "rewritten" if mode == "apply" else "would be rewritten"
         where = f" in {plural(len(changes), 'file')}" if changes else ""
         result = f"{fixed} {verb}{where}, {len(left)} left"
+    if unsafe := sum(bool(finding.unsafe_fix) for finding in left):
+        result += f" ({unsafe} can be rewritten with --unsafe-fixes)"
     faults = f" {plural(failed, 'file')} could not be processed." if failed else ""
     return f"Checked {plural(len(outcomes), 'file')}: {result}.{faults}"
 

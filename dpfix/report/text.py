@@ -38,7 +38,10 @@ def full(site: Site, stream: Stream) -> Iterator[str]:
     if site.line + len(site.excerpt) <= site.end_line:
         yield f"{bar} ..."
     if finding.fix:
-        notes = [("fixable:", finding.fix.summary, "green")]
+        notes = [
+            ("fixable:", finding.fix.summary, "green"),
+            ("unsafe:", finding.fix.changes, "yellow"),
+        ]
     else:
         notes = [("not fixed:", finding.reason, "yellow"), ("by hand:", finding.advice, "cyan")]
     for label, note, colour in notes:

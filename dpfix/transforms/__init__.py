@@ -12,8 +12,14 @@ from dpfix.transforms import (
     parameter_lookup,
     patched_instance,
     plain_tensor,
+    shard_length,
     shared_state,
     split_model,
+    ungatherable_output,
+    unreduced_loss,
+    wrapped_checkpoint,
+    wrapped_twice,
+    wrapper_attribute,
 )
 
 RULES = {
@@ -32,5 +38,11 @@ RULES = {
         shared_state,
         back_reference,
         split_model,
+        wrapper_attribute,
+        ungatherable_output,
+        unreduced_loss,
+        wrapped_checkpoint,
+        shard_length,
+        wrapped_twice,
     )
 }

@@ -76,7 +76,7 @@ def _judge(
     facts: Facts, rule: str, hazard: Hazard, suppressions: Suppressions
 ) -> Iterator[Finding]:
     sites = [site for site in hazard.sites if not suppressions.covers_site(rule, site)]
-    file, fix, reason = facts.module.file, None, ""
+    file, fix, reason, held_back = facts.module.file, None, "", None
     try:
         if sites:
             fix = _first_fix(facts, hazard)
@@ -86,14 +86,18 @@ def _judge(
             require(not is_marked, "the fix would also change a line marked `dpfix: ignore`")
     except Decline as decline:
         fix, reason = None, str(decline)
+    if fix and fix.changes and not facts.settings.unsafe_fixes:
+        reason = f"it needs --unsafe-fixes, with which {fix.changes}"
+        fix, held_back = None, fix
     for site in sites:
         (line, _), (end_line, _) = syntax.start(site), syntax.end(site)
         start, end = file.span(site)
         columns = start - file.line_start(line) + 1, end - file.line_start(end_line) + 1
         finding = Finding(rule, line, columns[0], end_line, columns[1], hazard.message, fix)
-        if seen := [o for o in facts.settings.observations if is_seen(facts, site, fix, o)]:
+        if seen := [o for o in facts.settings.observations if is_seen(facts, rule, site, fix, o)]:
             finding = replace(finding, seen=tuple(seen))
-        yield finding if fix else replace(finding, reason=reason, advice=hazard.advice)
+        left = replace(finding, reason=reason, advice=hazard.advice, unsafe_fix=held_back)
+        yield finding if fix else left
 
 
 def _first_fix(facts: Facts, hazard: Hazard) -> Fix:

@@ -51,6 +51,8 @@ class Form(Generic[Subject]):
     adapts: Mapping[Pattern, Adapter[Subject]] = field(default_factory=dict)
     is_inert: bool = False
     """Whether it changes nothing on one device by construction, whatever the uses are."""
+    changes: str = ""
+    """For an unsafe fix, what it changes on one device."""
 
     def plan(self, facts: Facts, subject: Subject) -> Fix:
         """The fix, if it accounts for every use. Raises `Decline` if not."""
@@ -60,8 +62,8 @@ class Form(Generic[Subject]):
                 adapted += adapt(facts, subject, use)
             else:
                 account([use], self.keeps, self.name)
-        changes = tuple(dict.fromkeys([*fix.edits, *adapted]))
-        return replace(fix, edits=changes, is_inert=self.is_inert)
+        made = tuple(dict.fromkeys([*fix.edits, *adapted]))
+        return replace(fix, edits=made, is_inert=self.is_inert, changes=self.changes)
 
 
 def account(uses: Iterable[Use], keeps: Collection[Pattern], name: str) -> None:

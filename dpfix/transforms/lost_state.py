@@ -16,7 +16,7 @@ class Net(nn.Module):
         return x - self.centre
 ```
 
-After, by hand:
+After, with `--unsafe-fixes`:
 
 ```python
 class Net(nn.Module):
@@ -25,12 +25,15 @@ class Net(nn.Module):
         self.register_buffer("centre", torch.zeros(4))
 
     def forward(self, x):
-        self.centre.lerp_(x.detach().mean(0), 0.1)
+        self.centre.copy_(
+            (0.9 * self.centre + 0.1 * x.detach().mean(0)).detach()
+        )
         return x - self.centre
 ```
 
-An update in place is kept from the first replica, as batch norm's is. Return anything else from
-`forward`. dpfix does not rewrite this, since which replica's value should win is your decision.
+An update in place is kept from the first replica, as batch norm's is. That fix is unsafe: aliases
+of the old tensor see the update, and no gradient passes through it. It is made for a buffer that
+is computed from its old value. Return anything else from `forward`.
 
 A layer that `forward` builds on its first call is lost in the same way.
 
@@ -60,6 +63,7 @@ from dpfix.analysis.project.scopes import (
     self_class,
 )
 from dpfix.transforms.rule import Hazard, Rule
+from dpfix.transforms.shared.in_place import IN_PLACE, Rebound
 
 _SET_WEIGHTS = ("copy_", "mul_", "add_", "sub_", "div_")
 
@@ -70,25 +74,26 @@ def check(facts: Facts) -> Iterator[Hazard]:
         stores = [n for n in nodes if isinstance(n, ast.Attribute) and syntax.is_store(n)]
         writes = [each for each in stores if not in_init(each) and _is_lost(facts, attribute, each)]
         if writes and not facts.is_managed(attribute):
-            yield _hazard(attribute.name, writes)
+            yield _hazard(attribute.name, writes, Rebound(writes, _buffers(facts, attribute)))
         is_built = any(in_init(s) and has(facts.values(s), Kind.MODULE, *TENSORS) for s in stores)
         for store in (s for s in stores if not (in_init(s) or s in writes or is_built)):
             yield from _late_layer(facts, attribute.name, store, store)
     for name, (value,), reads in facts.by_setattr(facts.module):
         call = syntax.call_taking(value) or value
         if set(reads).intersection(variables.sources(value)) and _is_updated(facts, value, reads):
-            yield _hazard(name, [call])
+            yield _hazard(name, [call], Rebound([], []))
         yield from _late_layer(facts, name, call, value)
 
 
-def _hazard(name: str, writes: Sequence[ast.AST]) -> Hazard:
+def _hazard(name: str, writes: Sequence[ast.AST], rebound: Rebound) -> Hazard:
     return Hazard(
         writes,
         f"`{name}` is assigned on a replica, "
         "which is thrown away after the call, so the new value is lost",
         f"return `{name}` from `forward`, or make it a buffer of a fixed size and set it with "
         "`copy_()` under `torch.no_grad()`",
-        "which replica's value should be kept is a design decision",
+        [IN_PLACE],
+        rebound,
     )
 
 
@@ -324,4 +329,4 @@ def _serves_the_caller(facts: Facts, read: ast.AST) -> bool:
     return not (is_framed and function.inputs)
 
 
-RULE = Rule(__name__, __doc__, check, rewrites=False)
+RULE = Rule(__name__, __doc__, check, rewrites=False, has_unsafe_fix=True)

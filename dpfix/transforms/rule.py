@@ -29,6 +29,8 @@ class Rule:
     """A one-line summary, a blank line, then Markdown."""
     check: Callable[[Facts], Iterable[Hazard]]
     rewrites: bool = True
+    """Whether it has a fix that is made by default."""
+    has_unsafe_fix: bool = False
 
     @property
     def name(self) -> str:

@@ -101,6 +101,21 @@ def test_an_interrupt_changes_nothing(project):
     assert not (project.root / "runs").exists()
 
 
+def test_a_run_shows_a_wrapper_that_the_source_hides(ws):
+    script = """\
+from torch import nn, ones
+
+model = getattr(nn, "Data" + "Parallel")(nn.Linear(3, 3).cuda())
+model(ones(4, 3))
+print(model.in_features)
+print(model.out_features)
+"""
+    ws.write({"train.py": script})
+    done = subprocess.run(ws.command("run", "--fix", "train.py"), cwd=ws.root, capture_output=True)
+    assert done.returncode == 0 and b"Not reached" not in done.stderr
+    assert ws.read("train.py").count("print(_unwrapped(model).") == 2
+
+
 @pytest.mark.parametrize("command", ["check", "apply"])
 def test_a_result_from_source_says_so(ws, command):
     ws.write({"net.py": LOOKUP})

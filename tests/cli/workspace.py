@@ -71,7 +71,7 @@ class Centre(nn.Module):
         self.centre = 0.9 * self.centre + 0.1 * x.detach().mean(dim=0)
         return x - self.centre
 """
-"""Reported, never fixed."""
+"""Its fix is unsafe."""
 
 EVERY_RUN_IS_LARGE = "import dpfix.engine\ndpfix.engine.LARGE_RUN = 0\n"
 

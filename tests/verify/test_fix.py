@@ -134,6 +134,12 @@ def test_a_distribution_follows_its_replica(fix):
     assert status == 0 and '_copier("Normal")' in text
 
 
+def test_a_run_shows_that_a_model_is_wrapped(fix):
+    status, said, text = fix(net("pass", "self.fc(x), torch.empty(0)"))
+    assert status == 0 and "torch.empty(0, device=x.device)" in text
+    assert "Proved by the run:\n  model.py:12: ungatherable-output" in said
+
+
 def test_registering_is_announced(fix):
     status, said, text = fix(net(LOOSE, "sum(layer(x) for layer in self.layers)"))
     assert status == 0 and "nn.ModuleList" in text

@@ -19,6 +19,7 @@ from dpfix.analysis.model import (
     instances,
     library,
     meetings,
+    outputs,
     ownership,
     placement,
     ranks,
@@ -31,6 +32,7 @@ from dpfix.analysis.model import (
     values,
     visits,
     weights,
+    wrappers,
 )
 from dpfix.analysis.model.accesses import assigned_names, own_accesses
 from dpfix.analysis.model.questions import Project, Questions
@@ -59,6 +61,25 @@ class Facts(Questions):
         facts = Facts(self.project, self.module, self.settings, is_certain=True)
         facts.guess = self
         return facts
+
+    @property
+    def project_wide(self) -> Facts:
+        """Guesses that follow values through all files, and are kept for the whole run."""
+        if self.entries not in self.project.wide:
+            facts = self.project.wide[self.entries] = Facts(
+                self.project, self.module, self.settings
+            )
+            facts.search = Search.PROJECT
+        known: Facts = self.project.wide[self.entries]
+        return known
+
+    # Wrappers and what they return; ask these of `project_wide`
+    wrapper_uses = wrappers.wrapper_uses
+    wrapper_calls = wrappers.wrapper_calls
+    wrapped_classes = wrappers.wrapped_classes
+    wrapped_parts = wrappers.wrapped_parts
+    wrappers = wrappers.wrappers
+    outputs = outputs.outputs
 
     # What an expression gives
     values = values.values

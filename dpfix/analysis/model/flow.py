@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from dpfix.analysis.model import accesses, callees, contents, library, members
 from dpfix.analysis.model.library import Made
-from dpfix.analysis.model.questions import Carry, Questions
+from dpfix.analysis.model.questions import Admits, Carry, Questions
 from dpfix.analysis.model.uses import classify
 from dpfix.analysis.model.vocabulary import (
     CONTAINERS,
@@ -23,6 +23,7 @@ from dpfix.analysis.model.vocabulary import (
     Inside,
     Kind,
     Path,
+    Search,
     Step,
     Use,
     Value,
@@ -63,7 +64,12 @@ Steps = Iterator[_Point | Use]
 
 
 def follow(
-    q: Questions, node: ast.AST, path: Path = (), calls: Calls = (), carry: Carry | None = None
+    q: Questions,
+    node: ast.AST,
+    path: Path = (),
+    calls: Calls = (),
+    carry: Carry | None = None,
+    admits: Admits | None = None,
 ) -> Iterator[Use]:
     """The uses of what an expression or binding gives, or of what that holds at a path.
 
@@ -80,7 +86,8 @@ def follow(
                     step = point.use(How.ESCAPE, step.node)
                 else:
                     contexts.add(step[1:])
-            if step in seen:
+            is_barred = admits and isinstance(step, _Point) and not admits(point.node, step.node)
+            if step in seen or is_barred:
                 continue
             seen.add(step)
             if isinstance(step, _Point):
@@ -213,7 +220,9 @@ def _bound(q: Questions, point: _Point) -> Steps:
             yield _Point(use, path, point.calls if home.outer else ())
         if isinstance(home, Class):
             yield point.use(How.ESCAPE, target)
-        elif q.is_certain and isinstance(variables.home_of(name_of(target), home), Module):
+        elif q.search is Search.PROJECT and isinstance(
+            variables.home_of(name_of(target), home), Module
+        ):
             for other in search.references(q.names, target, name_of(target)):
                 if scope_of(other).module is not home.module:
                     yield _Point(other, path, ())

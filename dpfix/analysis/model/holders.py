@@ -99,8 +99,8 @@ def _holders(q: Questions, value: Value, cls: Class) -> Iterator[Value]:
         ):
             yield value
     elif value.kind is Kind.MODULE:
-        children = (each for child in _children(q.guess, value) for each in q.guess.given(child))
-        inner = [child for child in children if _may_get(q, child, cls)]
+        held = (each for child in children(q.guess, value) for each in q.guess.given(child))
+        inner = [child for child in held if _may_get(q, child, cls)]
     if any(_holders(q, given, cls) for each in inner for given in q.guess.given(each)):
         yield value
 
@@ -115,7 +115,7 @@ def _may_get(q: Questions, child: Value, cls: Class) -> bool:
     )
 
 
-def _children(q: Questions, module: Value) -> Iterator[Value]:
+def children(q: Questions, module: Value) -> Iterator[Value]:
     if library.is_container(module.dotted):
         yield from q.parts(module, Inside.ITEM)
     elif module.dotted and isinstance(module.node, ast.Call):

@@ -404,6 +404,20 @@ MODULE_ATTRIBUTES = _words(
     register_state_dict_post_hook register_state_dict_pre_hook requires_grad_ set_extra_state
     set_submodule share_memory state_dict to to_empty train training type xpu zero_grad"""
 )
+WRAPPER_ATTRIBUTES = MODULE_ATTRIBUTES | _words(
+    """module device_ids dim output_device src_device_obj replicate scatter parallel_apply gather
+    _modules _parameters _buffers _apply _get_name _forward_hooks _forward_pre_hooks
+    _backward_hooks no_sync join process_group reducer register_comm_hook _set_static_graph
+    require_backward_grad_sync"""
+)
+"""With those of DistributedDataParallel, which a script may have in the same variable."""
+PADDINGS = ("torch.nn.utils.rnn.pad_packed_sequence", "torch.nn.utils.rnn.pad_sequence")
+KEEPS_LENGTH = _words(
+    """transpose permute cat index_select layer_norm linear dropout
+    Linear Dropout LayerNorm ReLU Tanh Sigmoid GELU Softmax LogSoftmax"""
+)
+"""Functions and layers whose result has as many steps as their input."""
+DISTRIBUTIONS = "torch.distributions."
 MODULE_DICT_ATTRIBUTES = MODULE_ATTRIBUTES | {"clear", "items", "keys", "pop", "update", "values"}
 
 # Python's own

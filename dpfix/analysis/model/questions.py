@@ -11,6 +11,7 @@ import ast
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 from dpfix.analysis.model import library
 from dpfix.analysis.model.vocabulary import (
@@ -34,6 +35,8 @@ from dpfix.analysis.solver import Remembering
 
 Carry = Callable[[Use], object]
 """Whether the result of a use carries the value on, as a tensor's view does."""
+Admits = Callable[[ast.AST, ast.AST], bool]
+"""Whether a value gets from one node to the next, which a test in the code may rule out."""
 
 
 class OutOfSteps(Exception):
@@ -48,6 +51,8 @@ class Project(Remembering):
         self.texts = texts
         self.names = Names(texts, library.exists)
         self.classes = Classes(self.names)
+        self.wide: dict[frozenset[str], Any] = {}
+        """The questions that span the project, for each set of entries."""
 
 
 class Questions(Remembering, ABC):
@@ -94,7 +99,12 @@ class Questions(Remembering, ABC):
 
     @abstractmethod
     def follow(
-        self, node: ast.AST, path: Path = (), calls: Calls = (), carry: Carry | None = None
+        self,
+        node: ast.AST,
+        path: Path = (),
+        calls: Calls = (),
+        carry: Carry | None = None,
+        admits: Admits | None = None,
     ) -> Iterator[Use]: ...
 
     def origins(self, node: ast.AST | None) -> list[Value]:

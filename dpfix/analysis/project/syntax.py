@@ -40,6 +40,10 @@ def end(node: Any) -> tuple[int, int]:
     return (node.end_lineno, node.end_col_offset) if hasattr(node, "lineno") else end(parent(node))
 
 
+def covers(node: ast.AST, line: int) -> bool:
+    return start(node)[0] <= line <= end(node)[0]
+
+
 def is_before(one: ast.AST, other: ast.AST) -> bool:
     return start(one) < start(other)
 

@@ -8,8 +8,11 @@ from dpfix.analysis.project.scopes import scope_of
 from dpfix.findings import Fix
 from dpfix.observations import Observation
 
+_ABOUT_THE_OUTPUT = ("ungatherable-output", "shard-length")
+"""A run sees these only once `forward` has returned."""
 
-def is_seen(facts: Facts, site: ast.AST, fix: Fix | None, seen: Observation) -> bool:
+
+def is_seen(facts: Facts, rule: str, site: ast.AST, fix: Fix | None, seen: Observation) -> bool:
     """So it is if they concern one attribute or global, or the fix changes a line that failed."""
     file, cls, name = facts.module.file, scope_of(site).owner, syntax.last_name(site)
     if seen.holder and cls and syntax.is_store(site):
@@ -19,6 +22,9 @@ def is_seen(facts: Facts, site: ast.AST, fix: Fix | None, seen: Observation) -> 
         return True
     if seen.holder and not seen.holder.objects and syntax.is_store(site):
         return False
+    if seen.site and not seen.steps and seen.site.path == file.path and seen.rule == rule:
+        if cls and syntax.covers(cls.node, seen.site.line) and rule in _ABOUT_THE_OUTPUT:
+            return True
     spans = [
         file.span(site),
         *(span for span, _ in (fix.edits if fix else ()) if span[0] < span[1]),

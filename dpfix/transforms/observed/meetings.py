@@ -55,7 +55,7 @@ def _operations(facts: Facts, position: Position) -> list[Operation]:
         if isinstance(scope, Function)
         for node in syntax.walk_body(scope.node)
         if isinstance(node, Operation)
-        and node.lineno <= position.line <= syntax.end(node)[0]
+        and syntax.covers(node, position.line)
         and position.end in (None, syntax.end(node))
     ]
 
@@ -168,7 +168,7 @@ def _partner(facts: Facts, meeting: Meeting, site: ast.expr) -> str:
 def lookup_at(facts: Facts, seen: Observation, place: tuple[int, ...]) -> tuple[ast.AST, object]:
     assert seen.site
     for lookup in parameter_lookup.lookups(facts):
-        if lookup.call.lineno <= seen.site.line <= syntax.end(lookup.call)[0]:
+        if syntax.covers(lookup.call, seen.site.line):
             return lookup.first or lookup.call, lookup
     return needed(None, "it calls `parameters` under another name")
 

@@ -35,7 +35,7 @@ def fix(
     first: Mapping[str, Record], observe: Observe, options: Options, paths: Sequence[str]
 ) -> Fixed:
     """Mend what some models' runs have shown, in the files beneath `paths`."""
-    settings, exclusions, _ = config.load(common_folder(paths), {})
+    settings, exclusions, _ = config.load(common_folder(paths), {"unsafe-fixes": False})
     selection = discover(paths, exclusions)
     targets = {each.path: each for each in selection.targets if not is_installed(each.path)}
     original = Draft(Engine(selection, settings, options.mode), targets)

@@ -40,7 +40,7 @@ class Search:
         """Why a file could not be examined, by its name."""
         self.repeats: dict[str, bool] = {}
         """Whether a model gives the same twice. It is asked once a fix seems to change it."""
-        self._examined: dict[str, bytes | None] = {}
+        self._examined: dict[tuple[str, bytes | None], set[str]] = {}
         self._tried: set[object] = set()
         self._reasons: dict[object, str] = {}
         self._runs: dict[object, Record] = {}
@@ -73,17 +73,20 @@ class Search:
         engine = draft.engine.observing(self.now.observations)
         ran = {path for record in self.now.records.values() for path in record.files}
         for path in sorted(ran & draft.targets.keys()):
-            if self._examined.get(path, b"") == draft.sources.get(path):
+            # A run may show that a model is wrapped, where the source does not.
+            seen = {each.message for each in self.now.observations if path in each.paths}
+            known = self._examined.setdefault((path, draft.sources.get(path)), set())
+            if known >= {"", *seen}:
                 continue
-            self._examined[path] = draft.sources.get(path)
+            known.update(["", *seen])
             outcome = engine.check(draft.target(path))
             if outcome.fault:
                 self.faults[outcome.target.name] = outcome.fault
             for finding in (site.finding for site in outcome.found):
                 if finding.fix and _name(path, finding) not in self._tried:
                     yield outcome.target, finding, None
-                for seen in () if finding.fix else finding.seen:
-                    self._reasons[self.now.identity(seen)] = finding.reason
+                for each in () if finding.fix else finding.seen:
+                    self._reasons[self.now.identity(each)] = finding.reason
 
     def _from_run(self) -> Iterator[tuple[Target, Finding, Lead]]:
         """For each observation, the next way to mend it that has not been tried."""

@@ -1,0 +1,59 @@
+"""What the rules about the script share: which models are wrapped, and how to get at them."""
+
+import ast
+from collections.abc import Iterator
+
+from dpfix.analysis.model import wrappers
+from dpfix.analysis.model.facts import Facts
+from dpfix.analysis.model.vocabulary import Kind, Value
+from dpfix.analysis.project import syntax
+from dpfix.analysis.project.scopes import Class
+from dpfix.editing import operations as op
+from dpfix.editing.support import Support, check_unbound
+from dpfix.findings import Edit
+from dpfix.observations import Observation
+from dpfix.transforms.form import change
+
+
+def wrapped_models(facts: Facts, rule: str) -> list[Class]:
+    """The classes whose outputs are gathered, as the project shows or a run has seen."""
+    wide = facts.project_wide
+    called = dict.fromkeys(wrapper for wrapper, _ in wide.wrapper_calls())
+    found = [cls for wrapper in called for cls in wide.wrapped_classes(wrapper)]
+    for seen in seen_here(facts, rule):
+        assert seen.site
+        classes = (scope for scope in facts.module.walk() if isinstance(scope, Class))
+        found += [cls for cls in classes if syntax.covers(cls.node, seen.site.line)]
+    return list(dict.fromkeys(found))
+
+
+def seen_here(facts: Facts, rule: str) -> Iterator[Observation]:
+    """What a run has seen of a rule in the examined file."""
+    for seen in facts.settings.observations:
+        if seen.rule == rule and seen.site and seen.site.path == facts.module.file.path:
+            yield seen
+
+
+def unwrapped(facts: Facts, node: ast.expr) -> list[Edit]:
+    """Make an expression give the model itself, whether or not it is wrapped."""
+    values = [value for value in facts.certain.origins(node) if not value.is_none]
+    if values and all(wrappers.is_wrapper(facts, value) for value in values):
+        return [change(facts, node, op.Member("module"))]
+    if isinstance(node, ast.Name) and values and all(_is_plain(facts, v) for v in values):
+        check_unbound("getattr", node)
+        return [change(facts, node, op.Replace(f'getattr({node.id}, "module", {node.id})'))]
+    support = Support(facts, node)
+    wrap = op.Wrap(support.helper("_unwrapped"))
+    return [*support.edits, change(facts, node, wrap)]
+
+
+def _is_plain(facts: Facts, value: Value) -> bool:
+    """Whether it is a wrapper, or a model that is sure to have no `module` of its own."""
+    if wrappers.is_wrapper(facts, value):
+        return True
+    if value.kind is not Kind.MODULE or not isinstance(value.ref, Class) or value.is_self:
+        return False
+    lineage = facts.classes.lineage(value.ref)
+    is_open = facts.classes.outside_bases(value.ref) != ("torch.nn.Module",)
+    words = ("module", "__getattr__")
+    return not is_open and not any(c.attributes(w) or c.method(w) for c in lineage for w in words)

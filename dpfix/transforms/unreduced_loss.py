@@ -1,0 +1,150 @@
+"""One loss for each GPU, where the script expects one number.
+
+The wrapper joins the replicas' numbers into a vector, which `.backward()` and `.item()` refuse.
+
+Before:
+
+```python
+class Net(nn.Module):
+    def forward(self, x, y):
+        return nn.functional.mse_loss(x, y)
+
+
+def step(x, y):
+    nn.DataParallel(Net())(x, y).backward()
+```
+
+After:
+
+```python
+class Net(nn.Module):
+    def forward(self, x, y):
+        return nn.functional.mse_loss(x, y)
+
+
+def step(x, y):
+    nn.DataParallel(Net())(x, y).mean().backward()
+```
+
+dpfix writes `.mean()` or `.sum()`, as the loss's own reduction says. Neither changes a single
+number. The mean of the replicas' means is that of the batch if their shares are equal.
+
+It declines a loss that is reduced in another way, such as a sum that is then divided, or in
+several.
+"""
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from dpfix.analysis.model import outputs
+from dpfix.analysis.model.facts import Facts
+from dpfix.analysis.model.outputs import Reduction
+from dpfix.analysis.model.vocabulary import How, Kind, Path, Use, has
+from dpfix.analysis.project import syntax, variables
+from dpfix.analysis.project.scopes import Class
+from dpfix.editing import operations as op
+from dpfix.findings import Fix
+from dpfix.transforms.form import Form, brief, change, require
+from dpfix.transforms.rule import Hazard, Rule
+
+_REDUCE = ("mean", "sum")
+_KEEP_VALUES = ("detach", "cpu", "float", "data", "clone", "to", "scale")
+
+
+class Loss(NamedTuple):
+    node: ast.AST
+    reductions: set[Reduction]
+
+
+def check(facts: Facts) -> Iterator[Hazard]:
+    wide, found = facts.project_wide, defaultdict[ast.AST, set[Reduction]](set)
+    for wrapper, call in wide.wrapper_calls():
+        for path, kinds in _numbers(wide, wide.wrapped_classes(wrapper)).items():
+            uses = list(wide.follow(call, path, carry=_is_carried, admits=_is_still_unreduced))
+            for use in (each for each in uses if _needs_one(each) and facts.is_here(each.node)):
+                is_number = Reduction.NONE not in kinds
+                found[use.node] |= kinds | {*(_spoilt(wide, use, uses, kinds) if is_number else ())}
+    for node, kinds in (each for each in found.items() if each[1] != {Reduction.NONE}):
+        yield Hazard(
+            [node],
+            f"`{brief(node)}` has one value for each GPU, and is used as a single number",
+            f"write `{brief(node)}.mean()`, or `.sum()` if `forward` sums over its samples",
+            [REDUCE],
+            Loss(node, kinds),
+        )
+
+
+def _numbers(facts: Facts, classes: list[Class]) -> dict[Path, set[Reduction]]:
+    """Where the output has a single number. In another mode something else may stand there."""
+    found: dict[Path, set[Reduction]] = defaultdict(set)
+    for _, value, path in (each for cls in classes for each in facts.outputs(cls)):
+        kinds = set(outputs.reductions(facts, value)) if value.kind is not Kind.CONSTANT else set()
+        if kinds - {Reduction.NONE}:  # A term of unknown shape may be reduced in any way.
+            found[path] |= {Reduction.OTHER} if Reduction.NONE in kinds else kinds
+    # A loop over all outputs also gets these, which may be whole numbers and so have no mean.
+    others = (path for cls in classes for _, _, path in facts.outputs(cls) if path not in found)
+    return found | {path: {Reduction.NONE} for path in others}
+
+
+def _is_carried(use: Use) -> bool:
+    is_arithmetic = isinstance(use.at, ast.BinOp | ast.UnaryOp | ast.AugAssign)
+    return (is_arithmetic and use.how is not How.SHOW) or use.name in _KEEP_VALUES
+
+
+def _is_still_unreduced(source: ast.AST, read: ast.AST) -> bool:
+    """Not after `if gpus > 1: loss = loss.mean()`, nor in the other arm of such a choice."""
+    bindings = (each for each in variables.definitions(read) if each is not source)
+    given: list[ast.AST | None] = [syntax.value_of(each) for each in bindings]
+    given += [
+        n
+        for outer in syntax.branches(read)
+        if isinstance(outer, ast.If | ast.IfExp)
+        for n in syntax.walk(outer)
+    ]
+    reduced = (
+        n
+        for each in filter(None, given)
+        for n in syntax.walk(each)
+        if syntax.last_name(n) in _REDUCE
+    )
+    return not any(syntax.same(each, read) for n in reduced for each in syntax.operands(n))
+
+
+def _needs_one(use: Use) -> bool:
+    is_bare = isinstance(use.at, ast.Call) and not syntax.arguments(use.at)
+    is_cast = use.how is How.NUMBER and use.name == "float"
+    return not use.path and ((is_bare and use.name in ("backward", "item")) or is_cast)
+
+
+def _spoilt(facts: Facts, use: Use, uses: list[Use], kinds: set[Reduction]) -> Iterator[Reduction]:
+    """Arithmetic on the way must not care whether the reduction comes before it or after."""
+    sources = set(variables.sources(use.node))
+    sources |= {syntax.parent(b) for node in sources for b in variables.definitions(node)}
+    for step in (each for each in uses if each.at in sources and _is_carried(each)):
+        others = [n for n in syntax.operands(step.at) if n is not step.node]
+        is_scaled = step.name == "Mult" or (
+            step.name == "Div" and syntax.field_of(step.node) != "right"
+        )
+        is_shifted = step.name in ("Add", "Sub") and kinds == {Reduction.MEAN}
+        is_paired = step.name in ("Add", "Sub") and all(
+            any(each.node is other for each in uses) for other in others
+        )
+        if not (step.name in (*_KEEP_VALUES, "USub") or is_scaled or is_shifted or is_paired):
+            yield Reduction.OTHER
+
+
+def _reduce(facts: Facts, loss: Loss) -> Fix:
+    names = [kind.value for kind in loss.reductions]
+    require(len(names) == 1 and names[0] in _REDUCE, "it is neither a plain mean nor a plain sum")
+    values = facts.origins(loss.node)
+    is_shared = any(value.is_argument for value in facts.values(loss.node))
+    is_trained = facts.use_at(loss.node).name == "backward"
+    require(is_trained or not (is_shared or has(values, Kind.CONSTANT)), "it may also be no loss")
+    edit = change(facts, loss.node, op.CallMethod(str(names[0])))
+    return Fix(f"take the {names[0]} over the GPUs", (edit,))
+
+
+REDUCE = Form("reducing it", _reduce, is_inert=True)
+RULE = Rule(__name__, __doc__, check)

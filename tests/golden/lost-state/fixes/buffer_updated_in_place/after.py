@@ -1,0 +1,25 @@
+"""The first replica's update is kept."""
+
+import torch
+from torch import nn
+
+DEVICE = "cuda:0" if torch.cuda.is_available() else "cpu"
+UNSAFE_FIXES = True
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.fc = nn.Linear(4, 4)
+        self.register_buffer("centre", torch.zeros(4))
+
+    def forward(self, x):
+        self.centre.copy_((0.9 * self.centre + 0.1 * x.mean(0)).detach())
+        return x - self.centre
+
+
+def use():
+    model = nn.DataParallel(Net().to(DEVICE))
+    model(torch.ones(4, 4))
+    assert model.module.centre.any()
+    return model.module.centre

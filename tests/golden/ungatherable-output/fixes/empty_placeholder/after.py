@@ -1,0 +1,21 @@
+"""It stands for an output that training does not need."""
+
+import torch
+from torch import nn
+
+DEVICE = "cuda:0" if torch.cuda.is_available() else "cpu"
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.fc = nn.Linear(4, 4)
+
+    def forward(self, x):
+        h = self.fc(x)
+        return h, torch.empty(0, device=x.device)
+
+
+def use():
+    model = nn.DataParallel(Net().to(DEVICE))
+    return model(torch.ones(4, 4))

@@ -1,0 +1,23 @@
+"""The loop makes it a tensor."""
+
+import torch
+from torch import nn
+
+DEVICE = "cuda:0" if torch.cuda.is_available() else "cpu"
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.fc = nn.Linear(4, 4)
+
+    def forward(self, x):
+        total = 0
+        for _ in range(2):
+            total = total + self.fc(x)
+        return total, None, total.mean(1)
+
+
+def use():
+    model = nn.DataParallel(Net().to(DEVICE))
+    return model(torch.ones(4, 4))

@@ -1,0 +1,24 @@
+"""The script reduces where it has to."""
+
+import torch
+from torch import nn
+
+DEVICE = "cuda:0" if torch.cuda.is_available() else "cpu"
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.fc = nn.Linear(4, 4)
+
+    def forward(self, x):
+        return self.fc(x).mean()
+
+
+def use():
+    model = nn.DataParallel(Net().to(DEVICE))
+    loss = model(torch.ones(4, 4))
+    if torch.cuda.device_count() > 1:
+        loss = loss.mean()
+    loss.backward()
+    return loss.item()

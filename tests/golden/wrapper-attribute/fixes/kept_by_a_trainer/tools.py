@@ -1,0 +1,5 @@
+from torch import nn
+
+
+def wrap(model):
+    return nn.DataParallel(model)

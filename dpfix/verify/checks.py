@@ -16,7 +16,7 @@ from dpfix.verify.devices import Devices
 from dpfix.verify.modes import try_mode, unmade
 from dpfix.verify.objects import slots
 from dpfix.verify.replicas import Call
-from dpfix.verify.results import CannotVerify, Check, Failure, Report, listed
+from dpfix.verify.results import CannotVerify, Check, Failure, Report, Site, listed
 from dpfix.verify.simulation import SimulatedDevices
 from dpfix.verify.sites import class_site, located, summary
 from dpfix.verify.snapshot import Snapshot
@@ -65,9 +65,11 @@ def check_replicas(model: nn.Module, /, *inputs: Any, **keyword_inputs: Any) -> 
 def check_call(model: nn.Module, call: Call, modes: Sequence[str] | None = None) -> Report:
     """Without `modes`, the model is tried as it is, with or without gradients."""
     _require_weights(model)
-    with two_devices() as devices, _wrapper(devices, model) as wrapper:
+    with two_devices() as devices, ExitStack() as stack:
+        misplaced = _misplaced(model)  # Before the wrapper is given other GPUs.
+        wrapper = stack.enter_context(_wrapper(devices, model))
         model, notes = wrapper.module, dict[str, None]()
-        checks = [Check("weights are on one device", _split_weights(model))]
+        checks = [Check("weights are on one device", split_weights(model) or misplaced)]
         for mode in modes or ["train" if model.training else "eval"]:
             if checks[0].failures:
                 checks += unmade(mode, "DataParallel refuses the model")
@@ -121,7 +123,7 @@ def _require_weights(model: object) -> None:
             raise CannotVerify(f"`{name}` is on the meta device, so it has no values")
 
 
-def _split_weights(model: nn.Module) -> tuple[Failure, ...]:
+def split_weights(model: nn.Module) -> tuple[Failure, ...]:
     """Weights on the host are no failure: moving the model to the first GPU takes them along."""
     children: dict[torch.device, dict[str, None]] = {}
     for name, tensor in (*model.named_parameters(), *model.named_buffers()):
@@ -131,6 +133,27 @@ def _split_weights(model: nn.Module) -> tuple[Failure, ...]:
     places = [f"{listed(list(names))} on {device}" for device, names in children.items()]
     message = f"DataParallel needs all weights on one device, but found {'; '.join(places)}"
     return (Failure(message, class_site(*nn.Module.modules(model)), "split-model"),)
+
+
+def _misplaced(model: nn.Module) -> tuple[Failure, ...]:
+    """Only the model's own wrapper says where it belongs. One on the host is yet to be moved."""
+    if not (isinstance(model, nn.DataParallel) and model.device_ids):
+        return ()
+    first = torch.device("cuda", model.device_ids[0])
+    if all(
+        each.device == first or not each.is_cuda for each in (*model.parameters(), *model.buffers())
+    ):
+        return ()
+    return (off_the_first(model.module, first, class_site(*nn.Module.modules(model.module))),)
+
+
+def off_the_first(model: nn.Module, first: torch.device, site: Site | None) -> Failure:
+    weights = (*model.named_parameters(), *model.named_buffers())
+    strays = {name: str(each.device) for name, each in weights if each.device != first}
+    what = "it is" if len(strays) == len(weights) else f"it has {listed(list(strays))}"
+    where = " and ".join(sorted(set(strays.values())))
+    message = f"the model is not on the wrapper's first GPU, {first}: {what} on {where}"
+    return Failure(message, site, "misplaced-model")
 
 
 @contextmanager

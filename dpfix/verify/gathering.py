@@ -5,6 +5,7 @@ from typing import Any
 
 from torch import Tensor
 
+from dpfix.report.error_table import OUTPUT_DIMENSION
 from dpfix.verify.compare import difference
 from dpfix.verify.objects import CONTAINERS, has_own_state, walk
 from dpfix.verify.results import Failure, Site
@@ -29,6 +30,31 @@ def ungatherable(output: Any, site: Site | None) -> Iterator[Failure]:
         yield Failure(message, site, RULE, slot.path)
 
 
+def uneven(
+    shares: list[dict[str, Any]], whole: dict[str, Any], dim: int, site: Site | None
+) -> Failure | None:
+    """The first tensor whose shapes on the replicas cannot be joined. All outputs are flat."""
+    for name, one in shares[0].items():
+        two, full = shares[-1].get(name), whole.get(name)
+        if not (isinstance(one, Tensor) and isinstance(two, Tensor)):
+            continue
+        sizes = list(zip(one.shape, two.shape, strict=False))
+        is_alike = one.dim() == two.dim() and -one.dim() <= dim < one.dim()
+        others = [i for i, (a, b) in enumerate(sizes) if a != b and i != dim % one.dim()]
+        if one.dim() == two.dim() and not others:
+            continue
+        shapes = f"{tuple(one.shape)} from one replica and {tuple(two.shape)} from the other"
+        message, path = f"{name} comes back with shape {shapes}", name.strip("`")
+        if is_alike and isinstance(full, Tensor) and full.dim() == one.dim():
+            is_alike = full.size(dim) == one.size(dim) + two.size(dim)
+        if not is_alike:
+            message += f": DataParallel joins along dimension {dim}, which is not its batch"
+            return Failure(message, site, RULE, path, remedy=OUTPUT_DIMENSION.remedy)
+        message += f": dimension {others[0]} depends on the share, so DataParallel cannot join them"
+        return Failure(message, site, "shard-length", path)
+    return None
+
+
 def compared(
     whole: dict[str, Any], gathered: dict[str, Any], dim: int, site: Site | None, has_values: bool
 ) -> tuple[list[Failure], list[str]]:
@@ -49,7 +75,8 @@ def compared(
                 f"{name} comes back with shape {tuple(two.shape)}, not {tuple(one.shape)}: "
                 f"DataParallel cuts and joins along dimension {dim}, which is not its batch"
             )
-            failures.append(Failure(message, site, RULE, name.strip("`")))
+            remedy = OUTPUT_DIMENSION.remedy
+            failures.append(Failure(message, site, RULE, name.strip("`"), remedy=remedy))
     actual = {name: gathered[name] for name in same}
     if has_values and not failures and (how := difference(same, actual, is_loose=True)):
         message = (

@@ -1,11 +1,12 @@
 """The checks of one mode, train or eval: what is tried, and what counts as a failure."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from traceback import walk_tb
 
 from torch import nn
 
-from dpfix.verify import gathering
+from dpfix.verify import gathering, splitting
 from dpfix.verify.compare import difference
 from dpfix.verify.devices import DeviceMismatch
 from dpfix.verify.diagnosis import Diagnosis
@@ -43,7 +44,8 @@ def _checks(mode: str, found: _Found, reason: str = "the replicas do not run") -
 
 def try_mode(trial: Trial, mode: str, has_failed: bool) -> tuple[list[Check], list[str]]:
     """The checks, and notes. `has_failed` says that the verdict is known already."""
-    trial.chunks()
+    if failure := _unsplit(trial):
+        return _checks(mode, {"run": [failure]}), []
     try:
         single = trial.on_one_device()
     except (Exception, SystemExit) as error:
@@ -55,7 +57,11 @@ def try_mode(trial: Trial, mode: str, has_failed: bool) -> tuple[list[Check], li
                 "forward runs on the whole batch but not on half of it, and DataParallel splits "
                 f"every input tensor along dimension {trial.wrapper.dim}; {summary(error)}"
             )
-            return _checks(mode, {"run": [Failure(message, error_site(error), "batch-split")]}), []
+            failure = _miscut(trial, f"forward raised {summary(error)}")
+            failure = failure or Failure(message, _site(trial), splitting.RULE)
+            return _checks(
+                mode, {"run": [replace(failure, site=error_site(error) or failure.site)]}
+            ), []
         how = f"fails on a single {trial.devices.kind} too: {located(error)}"
         if has_failed:
             return unmade(mode, how), []
@@ -79,6 +85,22 @@ def try_mode(trial: Trial, mode: str, has_failed: bool) -> tuple[list[Check], li
     if trial.watch.mismatches and not (has_failed or found["run"]):
         raise CannotVerify(f"in {mode} mode, the model mixes devices, but only without replicas")
     return _checks(mode, found), notes
+
+
+def _unsplit(trial: Trial) -> Failure | None:
+    """Why the inputs do not come apart into two full calls. Raises if that is no fault."""
+    try:
+        trial.chunks()
+    except CannotVerify:
+        if failure := _miscut(trial):
+            return failure
+        raise
+    failure = None if _is_customised(trial.wrapper) else splitting.small_batch(trial)
+    return failure and (_miscut(trial) or failure)
+
+
+def _miscut(trial: Trial, symptom: str = "") -> Failure | None:
+    return None if _is_customised(trial.wrapper) else splitting.miscut(trial, symptom)
 
 
 def _is_from_backward(error: BaseException) -> bool:
@@ -153,12 +175,26 @@ def _errors(trial: Trial, ran: Ran) -> Iterator[Failure]:
     if ran.error or not _is_customised(trial.wrapper):
         is_mangled = (each for each in parts if " of type str" in each.message)
         yield from dict.fromkeys(parts if ran.error else is_mangled)
-    if ran.error and not parts:
+    if ran.error and not parts and (failure := _uneven(trial, ran)):
+        yield failure
+    elif ran.error and not parts:
         step = "gather what forward returns" if ran.replicas else "copy the model"
         rule = gathering.RULE if ran.replicas else None
         yield Failure(f"DataParallel cannot {step}; {summary(ran.error)}", _site(trial), rule)
     elif not ran.replicas:
         raise CannotVerify(f"`{type(trial.wrapper).__name__}` runs its replicas in its own way")
+
+
+def _uneven(trial: Trial, ran: Ran) -> Failure | None:
+    if not ran.replicas or _is_customised(trial.wrapper):
+        return None
+    shares = [flatten(replica.output) for replica in ran.replicas]
+    whole, _ = trial.on_whole_batch() or ({}, False)
+    failure = gathering.uneven(shares, whole, trial.wrapper.dim, _site(trial))
+    if not failure:
+        return None
+    symptom, is_padded = failure.message.partition(": ")[0], failure.rule == "shard-length"
+    return splitting.miscut(trial, symptom, is_dim_right=is_padded) or failure
 
 
 def _nested(trial: Trial, failures: list[Failure]) -> list[Failure]:
@@ -192,4 +228,10 @@ def _gathered(trial: Trial, ran: Ran, has_values: bool) -> tuple[list[Failure] |
         return "one device cannot run the whole batch", []
     whole, is_random = result
     dim = trial.wrapper.dim
-    return gathering.compared(whole, gathered, dim, _site(trial), has_values and not is_random)
+    has_values = has_values and not is_random
+    failures, notes = gathering.compared(whole, gathered, dim, _site(trial), has_values)
+    if failures or splitting.is_suspect(trial):
+        shapes = (each.message.partition(": ")[0] for each in failures if each.attribute)
+        if cause := _miscut(trial, next(shapes, "")):
+            return [cause], notes
+    return failures, notes

@@ -5,8 +5,10 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from dataclasses import replace
 from functools import partial
 from inspect import signature
+from traceback import walk_stack
 from typing import Any
 from unittest.mock import patch
 
@@ -18,14 +20,14 @@ from dpfix.verify import recording
 from dpfix.verify.checks import check_call
 from dpfix.verify.objects import tensors_in
 from dpfix.verify.replicas import Call
-from dpfix.verify.results import CannotVerify, Failure, merged
+from dpfix.verify.results import CannotVerify, Failure, Site, merged
 from dpfix.verify.simulation import SimulatedDevices
-from dpfix.verify.sites import class_site, summary
+from dpfix.verify.sites import class_site, summary, user_site
 from dpfix.verify.watch import Watch
 
 _MOST_TRIES = 3
 """How often a model is tried whose inputs did not allow a check."""
-_FROM_THE_CALL = (None, "batch-split", "ungatherable-output")
+_FROM_THE_CALL = (None, "batch-split", "small-batch", "shard-length", "ungatherable-output")
 """Without a wrapper, nothing says that the first dimension is a batch, or the output gathered."""
 
 
@@ -179,14 +181,17 @@ class Observer:
             why = str(error) if isinstance(error, CannotVerify) else summary(error)
             self.notes[f"{skipped}: {why}"] = None
             return False
-        self._tries[key] = _MOST_TRIES
+        if all(each.rule != "small-batch" for each in report.failures):  # Or no replica has run.
+            self._tries[key] = _MOST_TRIES
         self.notes = {note: None for note in self.notes if not note.startswith(skipped)}
         self.notes |= dict.fromkeys(note for note in report.notes if "for each GPU" not in note)
         self.models.add(type(model))
         if not self.last_turn or (report.failures and not again):
             self.last_turn = self._turns
         for failure in report.failures:
-            if is_wrapped or failure.rule not in _FROM_THE_CALL:
+            if is_wrapped and failure.rule == "small-batch":
+                self.add(replace(failure, site=_caller() or failure.site))
+            elif is_wrapped or failure.rule not in _FROM_THE_CALL:
                 self.add(failure)
             else:
                 self.notes[f"if `{type(model).__name__}` were wrapped: {failure.message}"] = None
@@ -201,6 +206,10 @@ class Observer:
             redirect_stderr(io.StringIO()),
         ):
             yield
+
+
+def _caller() -> Site | None:
+    return next(filter(None, (user_site(*each) for each in walk_stack(sys._getframe()))), None)
 
 
 def _is_a_whole_model(module: nn.Module) -> bool:

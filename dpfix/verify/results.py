@@ -8,31 +8,12 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from dpfix.observations import Observation, Position
+from dpfix.report.error_table import CAUSES
 from dpfix.report.streams import printable
 
 OTHER = "replica-error"
 """What a failure goes by in a list of findings, if no rule covers it."""
-_ADVICE = {
-    "module-container": "hold the layers in an `nn.ModuleList` or `nn.ModuleDict`",
-    "aliased-container": "read the layers through `self`, by their registered names",
-    "bound-method": "make it a method, which reaches the layers through `self`",
-    "patched-instance": "define the method in a subclass",
-    "back-reference": "pass what is needed as an argument, on each call",
-    "plain-tensor": "move it to the input's device where it is used, or register it as a buffer",
-    "host-tensor": "make it with `device=` the input's device",
-    "moved-parameter": "convert the data first: `nn.Parameter(t.to(device))`",
-    "fixed-device": "take the device from an input, as `x.device`",
-    "shared-state": "put the device in the key, or keep the value in a local variable",
-    "parameter-lookup": "name the weight, as `self.fc.weight`, or take the device from an input",
-    "lost-state": "return the value from `forward`, or update a buffer in place",
-    "split-model": "load the model on one device, or do not wrap it",
-    "ungatherable-output": "return only tensors on the input's device, with the batch first",
-    "batch-split": "give the wrapper the batch's `dim=`, and pass what is per sample as a tensor",
-    "wrapped-twice": "wrap only the outermost model",
-    "wrapper-attribute": "read it from `model.module`",
-    "unreduced-loss": "call `.mean()` on it first",
-    "wrapped-checkpoint": "save and load through `model.module`, so that the keys have no prefix",
-}
+_ADVICE = {name: cause.remedy for name, cause in CAUSES.items()}
 
 
 class CannotVerify(Exception):
@@ -60,6 +41,8 @@ class Failure:
     """What a fix can start from: one for each place where it showed."""
     reason: str = field(default="", compare=False, repr=False)
     """Why `--fix` left it."""
+    remedy: str = field(default="", compare=False, repr=False)
+    """More exact advice than its rule has."""
 
     def observed(self, **details: Any) -> "Failure":
         """The same, with an observation that has its rule, message and line."""
@@ -70,7 +53,7 @@ class Failure:
 
     @property
     def advice(self) -> str:
-        return _ADVICE.get(self.rule or "", "")
+        return self.remedy or _ADVICE.get(self.rule or "", "")
 
     def lines(self) -> Iterator[str]:
         yield ": ".join(str(part) for part in (self.site, self.rule, self.message) if part)

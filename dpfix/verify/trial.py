@@ -119,6 +119,24 @@ class Trial:
             return output, randomness.fingerprint() != before
         return None
 
+    def in_eval_mode(self, call: Call) -> tuple[dict[str, Any], bool] | None:
+        """Like `on_whole_batch`, for any arguments, and without the mixing that training does."""
+        self.start.restore()
+        watch = Watch(self.devices, self.watch.device, traces=False)
+        try:
+            for module in nn.Module.modules(self.model):
+                module.training = False
+            args, kwargs = tree_map_only(Tensor, lambda t: t.to(watch.device), tuple(call))
+            randomness.seed(0)
+            before = randomness.fingerprint()
+            with self.devices.watched(watch), torch.no_grad():
+                output = self.model(*args, **kwargs)
+            return flatten(output), randomness.fingerprint() != before
+        except (Exception, SystemExit):
+            return None
+        finally:
+            self.start.restore()
+
     def _backward(self, outputs: Iterable[Any]) -> None:
         roots = [t for output in outputs for t in _leaves(output).values() if _is_trained(t)]
         if roots and torch.is_grad_enabled():

@@ -4,6 +4,7 @@
 """
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 
@@ -32,6 +33,7 @@ _MARGIN = re.compile(r"^(?:[ \t>#|]|E |\[rank\d+\]:)+", re.MULTILINE)
 _NOISE = re.compile(r"\\n|&quot;|&#39;|[\s'\"`*\\\x00\u2018-\u201f\u2500-\u257f]")
 
 
+@lru_cache(maxsize=1)  # Every message searches the same text, which may be a long log.
 def plain(text: str) -> str:
     """Without what pasting changes: quotes, case, margins, and line breaks even inside a word."""
     return _NOISE.sub("", _MARGIN.sub("", _COLOUR.sub("", text))).lower()

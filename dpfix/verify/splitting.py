@@ -64,7 +64,8 @@ def miscut(trial: Trial, symptom: str = "", *, is_dim_right: bool = False) -> Fa
             continue
         if _is_right(trial, plan, whole):
             blamed = [_described(path, cut, parts[path], dim) for path, cut in plan.items()]
-            message = "; ".join(filter(None, [*(text for text, _ in blamed[:3]), symptom]))
+            effect = symptom or "the shares do not give what the whole batch does"
+            message = "; ".join([*(text for text, _ in blamed[:3]), effect])
             remedy = "; ".join(dict.fromkeys(cause.remedy for _, cause in blamed))
             return Failure(
                 message, class_site(*nn.Module.modules(trial.model)), RULE, remedy=remedy

@@ -35,7 +35,7 @@ _Result = TypeVar("_Result")
 
 LAYOUT = "Each replica is right, but "
 """Marks a model that only fails since an input or an output does not have its batch first."""
-_ABOUT_THE_LAYOUT = ("batch-split", "ungatherable-output")
+_ABOUT_THE_LAYOUT = ("batch-split", "ungatherable-output", "shard-length")
 
 
 class NoResult(Exception):

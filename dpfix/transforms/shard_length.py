@@ -41,7 +41,7 @@ from dpfix.analysis.model import library, outputs
 from dpfix.analysis.model.facts import Facts
 from dpfix.analysis.model.vocabulary import How, Use, classes_of
 from dpfix.analysis.project import syntax, variables
-from dpfix.analysis.project.scopes import scope_of
+from dpfix.analysis.project.scopes import Class, scope_of
 from dpfix.editing import edits
 from dpfix.editing import operations as op
 from dpfix.findings import Edit, Fix
@@ -57,12 +57,8 @@ def check(facts: Facts) -> Iterator[Hazard]:
     wide, models = facts.project_wide, wrapping.wrapped_models(facts, RULE.name)
     values = (value for cls in models for _, value, _ in wide.outputs(cls))
     returned = {call for value in values for call in outputs.paddings(wide, value)}
-    parts = [
-        cls for each, _ in wide.wrapper_calls() for cls in classes_of(wide.wrapped_parts(each))
-    ]
-    inside = {member for cls in (*models, *parts) for member in facts.classes.lineage(cls)}
     for call in calls:
-        if call in returned or (scope_of(call).owner in inside and _meets_an_input(facts, call)):
+        if call in returned or (_meets_an_input(facts, call) and _is_inside(wide, call, models)):
             yield Hazard(
                 [call],
                 f"`{syntax.last_name(call)}` pads to the longest row of each replica's share, "
@@ -71,6 +67,12 @@ def check(facts: Facts) -> Iterator[Hazard]:
                 [TOTAL_LENGTH],
                 call,
             )
+
+
+def _is_inside(facts: Facts, call: ast.Call, models: list[Class]) -> bool:
+    wrapped = (wrapper for wrapper, _ in facts.wrapper_calls())
+    parts = [cls for wrapper in wrapped for cls in classes_of(facts.wrapped_parts(wrapper))]
+    return any(scope_of(call).owner in facts.classes.lineage(cls) for cls in (*models, *parts))
 
 
 def _meets_an_input(facts: Facts, call: ast.Call) -> bool:

@@ -25,6 +25,7 @@ from collections.abc import Iterator
 
 from dpfix.analysis.model import wrappers
 from dpfix.analysis.model.facts import Facts
+from dpfix.analysis.model.vocabulary import How, Kind, Use, has
 from dpfix.analysis.model.wrappers import Wrapper
 from dpfix.analysis.project import syntax
 from dpfix.analysis.project.scopes import in_init, in_same_scope, own_name
@@ -52,12 +53,20 @@ def _inside(facts: Facts, outer: Wrapper) -> Iterator[ast.AST]:
         )
         if use.node is outer.given and inner != outer and is_certain:
             yield inner.call
-    for part in facts.wrapped_parts(outer):
+    # The parts of a model are many, so they are sought only if some module holds a wrapper.
+    is_held = any(_is_child(facts, use) for inner, use in facts.wrapper_uses() if inner != outer)
+    for part in facts.wrapped_parts(outer) if is_held else ():
         is_other = part.node is not outer.call and not syntax.exclude_each_other(
             part.node, outer.call
         )
         if wrappers.is_wrapper(facts, part) and is_other:
             yield part.node
+
+
+def _is_child(facts: Facts, use: Use) -> bool:
+    owner = syntax.receiver_of(use.at) if use.how is How.STORE else None
+    is_added = use.how is How.REGISTER and use.name != "DataParallel"
+    return is_added or bool(owner and has(facts.values(owner), Kind.MODULE))
 
 
 RULE = Rule(__name__, __doc__, check, rewrites=False)

@@ -73,5 +73,7 @@ def _verify(chosen: Model, dim: int | None) -> Report:
         if dim is not None and isinstance(model, nn.DataParallel):
             model.dim = dim
         elif dim is not None and isinstance(model, nn.Module):
-            model = nn.DataParallel(model, devices.ids, dim=dim)
+            # This wrapper is ours, so the model is not to blame for being on another GPU.
+            placed = model if checks.split_weights(model) else model.cuda(devices.ids[0])
+            model = nn.DataParallel(placed, devices.ids, dim=dim)
         return checks.check_replicas(model, *call.args, **call.kwargs)

@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Iterable, Iterator
-from enum import Enum, auto
+from enum import Enum
 
 from dpfix.analysis.model import callees, library
 from dpfix.analysis.model.library import Made, Rank
@@ -26,9 +26,9 @@ from dpfix.analysis.solver import query
 class Reduction(Enum):
     MEAN = "mean"
     SUM = "sum"
-    OTHER = auto()
+    OTHER = "other"
     """To one number, in a way that neither a mean nor a sum of the replicas' numbers repeats."""
-    NONE = auto()
+    NONE = "none"
     """It may have dimensions."""
 
 

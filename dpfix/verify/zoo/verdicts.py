@@ -61,7 +61,7 @@ def _excuse(failure: Failure, plan: Plan, is_part: bool, whole: Record | None) -
         return f"`{failure.attribute}` does not have the batch first"
     if failure.rule == "batch-split":
         return probing.MIXES
-    if failure.rule == gathering.RULE and is_part:
+    if failure.rule in (gathering.RULE, "shard-length") and is_part:
         return f"it is a building block, whose output is for its owner: {failure.message}"
     # Batch norm over the few values of a small guess magnifies rounding.
     if not failure.rule and "the gradient of" in failure.message:

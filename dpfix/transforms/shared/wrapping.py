@@ -2,9 +2,11 @@
 
 import ast
 from collections.abc import Iterator
+from contextlib import suppress
 
 from dpfix.analysis.model import wrappers
 from dpfix.analysis.model.facts import Facts
+from dpfix.analysis.model.questions import OutOfSteps
 from dpfix.analysis.model.vocabulary import Kind, Value
 from dpfix.analysis.project import syntax
 from dpfix.analysis.project.scopes import Class
@@ -36,7 +38,9 @@ def seen_here(facts: Facts, rule: str) -> Iterator[Observation]:
 
 def unwrapped(facts: Facts, node: ast.expr) -> list[Edit]:
     """Make an expression give the model itself, whether or not it is wrapped."""
-    values = [value for value in facts.certain.origins(node) if not value.is_none]
+    values: list[Value] = []
+    with suppress(OutOfSteps):  # The helper needs to know nothing.
+        values = [value for value in facts.certain.origins(node) if not value.is_none]
     if values and all(wrappers.is_wrapper(facts, value) for value in values):
         return [change(facts, node, op.Member("module"))]
     if isinstance(node, ast.Name) and values and all(_is_plain(facts, v) for v in values):

@@ -2,12 +2,12 @@
 
 import os
 import sys
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from dpfix.errors import UsageError
-from dpfix.settings import Settings
+from dpfix.settings import Settings, unknown_choice
 from dpfix.sources.discovery import Exclusion
 from dpfix.sources.paths import ancestors, holds, shown
 
@@ -86,14 +86,9 @@ def rule_names() -> Collection[str]:
     return RULES.keys()
 
 
-def require_known(kind: str, name: str, known: Iterable[str]) -> None:
-    choices = list(known)
-    if name not in choices:
-        from difflib import get_close_matches
-
-        nearest = get_close_matches(name.lower(), choices, n=1, cutoff=0.5)
-        hint = f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from {', '.join(choices)}"
-        raise UsageError(f"unknown {kind} '{name}'. {hint}")
+def require_known(kind: str, name: str, known: Collection[str]) -> None:
+    if name not in known:
+        raise UsageError(unknown_choice(kind, name, known))
 
 
 def _table(path: str) -> dict[str, Any] | None:
@@ -123,6 +118,8 @@ def _checked(table: dict[str, Any]) -> dict[str, Any]:
         require_known("key", key, _KEYS)
         if key in _LISTS and not _is_list_of_strings(value):
             raise UsageError(f"{key} must be a list of strings, not {value!r}")
+        if key == "select" and not value:
+            raise UsageError("select is empty, so no rule would run. Name a rule, or leave it out")
         if key in ("select", "ignore"):
             for name in value:
                 require_known("rule", name, rule_names())

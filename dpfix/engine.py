@@ -26,6 +26,7 @@ from dpfix.sources.projects import callers_in
 from dpfix.sources.reading import Document, consult, is_generated, parse_document, read_document
 from dpfix.transforms import RULES, driver
 from dpfix.transforms.observed.leads import Lead
+from dpfix.transforms.suppression import UnknownRule
 
 LARGE_RUN = 300_000
 """From this many bytes of scripts, a run uses worker processes."""
@@ -82,6 +83,9 @@ class Engine:
                 outcome = Outcome(target, found, left=found)
                 accepted = choose(document, found) if found else ()
                 return self._rewrite(outcome, document, accepted) if accepted else outcome
+        except UnknownRule as error:
+            assert document
+            return outcome.failed(error.at(*document.place(error.line)))
         except Exception as error:  # Whatever goes wrong in one file, the others are still done.
             return outcome.failed(faults.describe(error, document.place if document else None))
 
@@ -126,11 +130,9 @@ class Engine:
             for path, names in helper_modules.imported_by(fixed).items():
                 texts = texts.replacing(path, catalogue.module_with(names, consult(path)[0]))
             project = Project(texts)
-        return (
-            project,
-            project.texts.module(target.path),
-            replace(self._settings, folder=target.folder),
-        )
+        settings, seen = target.settings or self._settings, self._settings.observations
+        settings = replace(settings, folder=target.folder, observations=seen)
+        return project, project.texts.module(target.path), settings
 
     def _rewrite(self, outcome: Outcome, document: Document, accepted: Collection[Fix]) -> Outcome:
         target, findings = outcome.target, [site.finding for site in outcome.found]
@@ -158,7 +160,7 @@ class Engine:
         self, target: Target, document: Document, text: str, fixed: list[Finding]
     ) -> str:
         """One fix can bring another into view, which is then made too, and added to `fixed`."""
-        is_safe = not self._settings.unsafe_fixes
+        is_safe = not (target.settings or self._settings).unsafe_fixes
         reported = {name for name, rule in RULES.items() if is_safe and not rule.rewrites}
         for _ in range(_MOST_PASSES):
             project, module, settings = self._view(target, document, text, fixed)

@@ -1,5 +1,6 @@
 """The choices that change what is found and how it is rewritten."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
@@ -20,3 +21,12 @@ class Settings:
     """False parses every consulted file whole, to check that sparing functions changes nothing."""
     observations: tuple[Observation, ...] = ()
     """What a run has shown."""
+
+
+def unknown_choice(kind: str, name: str, choices: Collection[str]) -> str:
+    """The message for a name that is none of the choices."""
+    from difflib import get_close_matches
+
+    nearest = get_close_matches(name.lower(), choices, n=1, cutoff=0.5)
+    hint = f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from {', '.join(choices)}"
+    return f"unknown {kind} '{name}'. {hint}"

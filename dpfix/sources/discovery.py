@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from dpfix.settings import Settings
 from dpfix.sources.paths import beneath, is_notebook, shown
 from dpfix.sources.patterns import Patterns
 from dpfix.sources.projects import project_of
@@ -30,6 +31,8 @@ class Target(NamedTuple):
     """The encoding of `data`, where it overrides a coding line."""
     folder: str = ""
     """The widest named folder that holds it."""
+    settings: Settings | None = None
+    """Those of its nearest configuration. Without them it has the run's."""
 
     @property
     def is_notebook(self) -> bool:

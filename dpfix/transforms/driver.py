@@ -27,7 +27,7 @@ MOST_STEPS = 50_000
 def find(project: Project, module: Module, settings: Settings) -> list[Finding]:
     """The findings in one file, in order. Raises what `ast.parse` does if the file is broken."""
     module.parse_whole()
-    facts, suppressions = Facts(project, module, settings), Suppressions(module.file)
+    facts, suppressions = Facts(project, module, settings), Suppressions(module.file).checked()
     findings: dict[Finding, None] = {}
     for rule in (rule for rule in RULES.values() if rule.name not in settings.disabled):
         try:
@@ -49,7 +49,7 @@ def follow(project: Project, module: Module, settings: Settings, lead: Lead) -> 
     except Decline as decline:
         return str(decline)
     hazard = Hazard([site], seen.message, "", [lead.form], subject)
-    for finding in _judge(facts, seen.rule, hazard, Suppressions(module.file)):
+    for finding in _judge(facts, seen.rule, hazard, Suppressions(module.file).checked()):
         return replace(finding, seen=(seen,))
     return "it is marked `dpfix: ignore`"
 

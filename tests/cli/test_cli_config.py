@@ -1,5 +1,11 @@
+import json
+
 import pytest
 from workspace import CONTAINER, LOOKUP, LOOKUP_FIXED, LOST_STATE
+
+from dpfix.report.error_table import RUN_ONLY
+from dpfix.transforms import RULES
+from dpfix.transforms.suppression import KNOWN_RULES
 
 ALIASED = CONTAINER.replace(
     "self.layers = [nn.Linear(4, 4) for _ in range(2)]",
@@ -101,3 +107,34 @@ def test_suppression_comments(ws):
     assert ws.reported(".") == list(loud)
     ws.run("apply", ".", status=0)
     assert {name: ws.read(name) for name in quiet} == quiet
+
+
+@pytest.mark.parametrize("directive", ["ignore", "ignore-file"])
+def test_misspelt_rule_in_a_comment_stops_its_file(ws, directive):
+    source = LOOKUP.replace(".device)", f".device)  # dpfix: {directive}[parameter-lokup]")
+    ws.write({"bad.py": source + CONTAINER, "good.py": LOOKUP})
+    assert (
+        "bad.py: ignore comment at line 12: unknown rule 'parameter-lokup'. "
+        "Did you mean 'parameter-lookup'?"
+    ) in ws.run("apply", ".", status=2).err
+    assert (ws.read("bad.py"), ws.read("good.py")) == (source + CONTAINER, LOOKUP_FIXED)
+
+
+def test_misspelt_rule_in_a_notebook_names_the_cell(ws):
+    sources = ["x = 1\n", "y = 1\nz = 2  # dpfix: ignore[lost_state]"]
+    cells = [{"cell_type": "code", "source": source} for source in sources]
+    ws.write({"a.ipynb": json.dumps({"cells": cells})})
+    assert "a.ipynb: ignore comment at cell 2, line 2" in ws.run("check", ".", status=2).err
+
+
+def test_comment_may_name_a_rule_that_only_a_run_gives(ws):
+    assert set(KNOWN_RULES) == {*RULES, *RUN_ONLY}
+    ws.write({"net.py": "x = 1  # dpfix: ignore[batch-split]\n"})
+    ws.run("check", ".", status=0)
+
+
+def test_empty_select(ws):
+    for option in ("--select=", "--select=,"):
+        assert "select is empty" in ws.run("check", ".", option, status=2).err
+    ws.write({"pyproject.toml": "[tool.dpfix]\nselect = []\n"})
+    assert "pyproject.toml: select is empty" in ws.run("check", ".", status=2).err

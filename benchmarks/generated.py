@@ -28,6 +28,17 @@ _CLEAN = """\
     def forward(self, x):
         return torch.relu(self.layer(x))
 """
+_FORWARD = """
+    def forward(self, x):
+{steps}        return x
+"""
+_SCRIPT = """\
+import torch
+from model import Net0
+
+model = torch.nn.DataParallel(Net0(4))
+optimizer = torch.optim.Adam(model.parameters())
+"""
 
 
 def clean_file(folder: Path) -> int:
@@ -66,3 +77,41 @@ def _model(index: int, methods: int) -> str:
 def _write(path: Path, text: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text)
+
+
+def small_projects(folder: Path, projects: int) -> int:
+    """Each has the same names for its files, its class and its attributes."""
+    for index in range(projects):
+        _write(folder / f"paper_{index}" / "model.py", _model(0, methods=1))
+        _write(folder / f"paper_{index}" / "train.py", _SCRIPT)
+    return projects * _HAZARDS_PER_METHOD
+
+
+def importing_modules(folder: Path, files: int) -> int:
+    """Each imports the package that exports them all."""
+    hazards = many_files(folder, files)
+    for index in range(files):
+        path = folder / "models" / f"net_{index}.py"
+        _write(path, f"import models\n{path.read_text()}\n\ndef build():\n    return models.Net0(4)\n")
+    return hazards
+
+
+def many_classes(folder: Path, classes: int) -> int:
+    _write(folder / "model.py", "\n\n".join(_model(index, methods=1) for index in range(classes)))
+    return classes * _HAZARDS_PER_METHOD
+
+
+def many_tensors(folder: Path, tensors: int) -> int:
+    stores = "".join(f"        self.shift_{i} = torch.ones(width)\n" for i in range(tensors))
+    steps = "".join(f"        x = x + self.shift_{i}\n" for i in range(tensors))
+    _write(folder / "model.py", _HEADER.format(index=0) + stores + _FORWARD.format(steps=steps))
+    return tensors
+
+
+def many_branches(folder: Path, branches: int) -> int:
+    """Each may rebind the tensor that meets the input in the end."""
+    store = "        self.width, self.shift = width, torch.ones(width)\n"
+    steps = "".join(f"        if self.width > {i}:\n            t = t * 2\n" for i in range(branches))
+    steps = f"        t = self.shift\n{steps}        x = x + t\n"
+    _write(folder / "model.py", _HEADER.format(index=0) + store + _FORWARD.format(steps=steps))
+    return 1

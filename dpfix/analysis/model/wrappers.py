@@ -149,11 +149,16 @@ def _runs_after(q: Questions, scope: object, store: ast.Attribute, depth: int = 
         stores = owner.attributes(store.attr) if owner else []
         return not is_built_later and not any(map(_unwraps, stores))
     return any(
-        store in variables.reaching(f".{store.attr}", site)
+        _is_in_place(store, site)
         if in_same_scope(site, store)
         else _runs_after(q, scope_of(site), store, depth - 1)
         for site in sites
     )
+
+
+def _is_in_place(store: ast.Attribute, site: ast.AST) -> bool:
+    stores = variables.reaching(f".{store.attr}", site)
+    return store in stores and not any(map(_unwraps, filter(None, stores)))
 
 
 def is_wrapper(q: Questions, value: Value) -> bool:

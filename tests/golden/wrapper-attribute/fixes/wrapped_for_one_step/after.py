@@ -29,7 +29,8 @@ class Learner:
         before = self.net.width
         self.net = nn.DataParallel(self.net)
         during = self.step()
-        self.net = self.net.module
+        if during:
+            self.net = self.net.module
         return before, during, self.report()
 
     def step(self):

@@ -25,7 +25,7 @@ def check_depth(text: str) -> None:
 
         try:
             symtable.symtable(text, "<source>", "exec")
-        except (RecursionError, MemoryError) as error:
+        except RecursionError as error:
             raise SourceError(TOO_DEEP) from error
         except (SyntaxError, ValueError):
             return  # The analysis reports it.

@@ -1,7 +1,8 @@
 """IPython's own syntax, hidden from the analysis behind placeholders of the same line count."""
 
-import ast
 import re
+
+from dpfix.sources.standins import syntax_error
 
 _CELL_MAGIC = re.compile(r"\s*%%(\w+)")
 _RUN_PYTHON = frozenset({"capture", "debug", "prun", "time", "timeit"})
@@ -17,6 +18,11 @@ _MAGIC = re.compile(
 )
 
 
+def is_python(cell: str) -> bool:
+    magic = _CELL_MAGIC.match(cell)
+    return not magic or magic[1] in _RUN_PYTHON
+
+
 class Masks:
     """Replaces magics by Python that does nothing, and puts them back."""
 
@@ -24,20 +30,19 @@ class Masks:
         self._tag = tag
         self.hidden: list[str] = []
 
-    def hide(self, cell: str) -> str:
+    def hide(self, cell: str) -> str | SyntaxError:
         """Only lines that Python refuses are hidden, so `% n` inside brackets is left alone."""
         lines = cell.split("\n")
-        magic = _CELL_MAGIC.match(cell)
-        if magic and magic[1] not in _RUN_PYTHON:
-            return "".join(self._mask(line, "pass") + "\n" for line in lines[:-1])
-        while (index := _first_refused(lines)) is not None:
+        while error := syntax_error("\n".join(lines)):
+            index = min(error.lineno or 1, len(lines)) - 1
             found = _MAGIC.match(lines[index])
             if not found or self._tag in lines[index]:
-                break  # A real syntax error, which the analysis reports.
+                return error
+            indent = "" if error.msg == "unexpected indent" else found["indent"]
             code = f"{found['assigned']} get_ipython()" if found["assigned"] else "pass"
             for row in range(index, len(lines) - 1):
                 line = lines[row]
-                lines[row] = self._mask(line, found["indent"] + code)
+                lines[row] = self._mask(line, indent + code)
                 if not line.endswith("\\"):
                     break
         return "\n".join(lines)
@@ -49,11 +54,3 @@ class Masks:
     def _mask(self, line: str, code: str) -> str:
         self.hidden.append(line)
         return f"{code}  # {self._tag} magic {len(self.hidden) - 1}"
-
-
-def _first_refused(lines: list[str]) -> int | None:
-    try:
-        ast.parse("\n".join(lines))
-    except SyntaxError as error:
-        return min(error.lineno or 1, len(lines)) - 1
-    return None

@@ -3,12 +3,16 @@
 import json
 import re
 from bisect import bisect_right
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from dpfix.errors import SourceError
 from dpfix.sources import jsonspans
-from dpfix.sources.magics import Masks
+from dpfix.sources.magics import Masks, is_python
 from dpfix.sources.script import Place, Script
+
+_MARGIN = re.compile(r"^[ \t]*(?=[^\s#%!])", re.MULTILINE)
+"""The indentation of a line of Python."""
 
 
 class _Cell(NamedTuple):
@@ -26,7 +30,8 @@ class Notebook:
     def __init__(self, data: bytes) -> None:
         self.data = data
         try:
-            sources = _python_cells(json.loads(data.decode("utf-8-sig")))
+            notebook = json.loads(data.decode("utf-8-sig"))
+            sources, is_python_2 = _python_cells(notebook), _is_python_2(notebook)
         except ValueError as error:
             raise SourceError(f"is not a valid notebook ({error})") from error
         except (AttributeError, KeyError, TypeError) as error:
@@ -36,14 +41,29 @@ class Notebook:
             self._tag += "_"
         self._masks = Masks(self._tag)
         self._cells: list[_Cell] = []
-        line = 1
+        line, skipped, unread = 1, {}, []
         for position, source in sources.items():
             script = Script(source.encode(), self.encoding)
-            masked = self._masks.hide(script.text)
-            self._cells.append(_Cell(position, script, masked, line + 2))
-            line += 2 + masked.count("\n")
+            masked = self._masked(script) if is_python(source) else None
+            if isinstance(masked, str):
+                self._cells.append(_Cell(position, script, masked, line + 2))
+                line += 2 + masked.count("\n")
+                continue
+            if masked and is_python_2:
+                raise SourceError("is a Python 2 notebook, which dpfix does not read")
+            if masked:
+                skipped[position + 1] = masked
+            unread.append(script.text)
+        self.skipped: Mapping[int, SyntaxError] = skipped
         self.text = "".join(f"# {self._tag} cell\n\n{cell.masked}" for cell in self._cells)
-        self.opaque = "\n".join(self._masks.hidden)
+        self.opaque = "\n".join(self._masks.hidden + unread)
+
+    def _masked(self, script: Script) -> str | SyntaxError:
+        masked = self._masks.hide(script.text)
+        if isinstance(masked, IndentationError) and (margin := _MARGIN.search(script.text)):
+            script.dedent(margin[0])  # IPython runs a cell that is indented as a whole.
+            return self._masks.hide(script.text)
+        return masked
 
     def place(self, line: int) -> Place:
         index = bisect_right(self._cells, line, key=lambda cell: cell.first_line)
@@ -74,6 +94,11 @@ def _python_cells(notebook: Any) -> dict[int, str]:
         for position, cell in enumerate(notebook["cells"])
         if cell["cell_type"] == "code" and "python" in language.lower()
     }
+
+
+def _is_python_2(notebook: Any) -> bool:
+    version = notebook.get("metadata", {}).get("language_info", {}).get("version")
+    return str(version).startswith("2.")
 
 
 def _spelled_like(old: str, source: str) -> str:

@@ -3,6 +3,7 @@
 import os
 import re
 import stat
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Protocol
 
@@ -22,6 +23,8 @@ class Document(Protocol):
     text: str
     opaque: str
     """Code that is not in `text`, such as magics."""
+    skipped: Mapping[int, SyntaxError]
+    """The cells that are not in `text` because they do not parse, by position from 1."""
 
     def place(self, line: int) -> Place:
         """Where a line of `text` is for the user."""

@@ -3,9 +3,11 @@
 import codecs
 import io
 import tokenize
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from dpfix.errors import SourceError
+from dpfix.sources import standins
 from dpfix.sources.limits import check_depth
 
 
@@ -19,19 +21,29 @@ class Script:
     """`text` has no BOM, and each of its lines ends in "\\n", the last one too."""
 
     opaque = ""
+    skipped: Mapping[int, SyntaxError] = {}
 
     def __init__(self, data: bytes, encoding: str | None = None) -> None:
         self.data = data
         try:
-            self.encoding = encoding or tokenize.detect_encoding(io.BytesIO(data).readline)[0]
-            text = io.TextIOWrapper(io.BytesIO(data), self.encoding).read()
+            self.encoding = encoding or _declared_encoding(data)
+            # Python imports a file whose comments are in another encoding.
+            text = io.TextIOWrapper(io.BytesIO(data), self.encoding, "surrogateescape").read()
         except (SyntaxError, UnicodeError, LookupError) as error:
             raise SourceError(
                 f"cannot be decoded ({error}). Save it as UTF-8, or declare its encoding in a "
                 "first line such as `# coding: latin-1`"
             ) from error
         check_depth(text)
-        self.text = text if text.endswith("\n") or not text else text + "\n"
+        text = text if text.endswith("\n") or not text else text + "\n"
+        self.text = standins.hide(text)
+        self._has_standins = self.text != text
+        self._margin = ""
+
+    def dedent(self, margin: str) -> None:
+        """Take a margin off the lines of `text` that have it. `render` puts it back."""
+        self._margin = margin
+        self.text = "\n".join(line.removeprefix(margin) for line in self.text.split("\n"))
 
     def place(self, line: int) -> Place:
         return Place(None, line)
@@ -57,10 +69,18 @@ class Script:
                 continue
             for offset, line in enumerate(new[j:j_end]):
                 neighbour = max(min(i + offset, i_end - 1), 0)
-                lines.append(line.encode(encoding) + endings[neighbour])
+                code = standins.restore(line) if self._has_standins else line
+                code = code and self._margin + code
+                lines.append(code.encode(encoding, "surrogateescape") + endings[neighbour])
         if is_open_ended:
             lines[-1] = lines[-1].rstrip(b"\r\n")
         return bom + b"".join(lines)
+
+
+def _declared_encoding(data: bytes) -> str:
+    """Unlike an import, `tokenize` refuses first lines that are not UTF-8."""
+    lines = io.BytesIO(data)
+    return tokenize.detect_encoding(lambda: lines.readline().decode(errors="replace").encode())[0]
 
 
 def _ending(line: bytes) -> bytes:

@@ -17,15 +17,19 @@ def assert_fault(ws, cause, prelude=""):
 
 BAD = {
     "python 2": (LOOKUP + "print 'done'\n", "looks like Python 2"),
+    "python 2 except": (LOOKUP + "try: f()\nexcept (A, B), e: pass\n", "looks like Python 2"),
+    "python 2 raise": (LOOKUP + "raise ValueError, 'no'\n", "looks like Python 2"),
+    "python 2 with async": (LOOKUP + "f(async=True)\nprint 'done'\n", "looks like Python 2"),
+    "tabs and spaces": (LOOKUP + "\treturn x\n", "Indent with spaces alone"),
     "newer syntax": (LOOKUP + "x = a ?? b\n", "run dpfix under the project's Python"),
     "truncated": (LOOKUP[:-10], "line 12: '(' was never closed. The file may be truncated"),
-    "undecodable": (LOOKUP.encode() + b"# caf\xe9\n", "cannot be decoded"),
+    "undecodable": (LOOKUP.encode() + b"caf\xe9 = 1\n", "cannot be decoded at line 13"),
     "unknown coding": ("# coding: klingon\n" + LOOKUP, "klingon"),
-    "utf-16": (LOOKUP.encode("utf-16"), "cannot be decoded"),
+    "utf-16": (LOOKUP.encode("utf-16"), "UTF-16"),
     "null bytes": (LOOKUP + "\0\n", "null bytes"),
     "too large": (LOOKUP + "# padding\n" * 500_000, "limit of 5 MB"),
     "deep brackets": (LOOKUP + "x = " + "(" * 5000 + ")" * 5000, "nested too deeply"),
-    "deep operators": (LOOKUP + "x = " + "-" * 50_000 + "1", "nested too deeply"),
+    "deep operators": (LOOKUP + "x = " + "-" * 50_000 + "1", " nest"),
     "long chain": (LOOKUP.replace("out +", "out + " * 200_000), "nested too deeply"),
 }
 
@@ -67,6 +71,18 @@ def crash(self, *args, **kwargs):
 dpfix.findings.Fix.__init__ = crash
 """
     assert_fault(ws, "module-container", prelude)
+
+
+def test_out_of_memory(ws):
+    ws.write({"bad.py": CONTAINER})
+    prelude = """
+import dpfix.findings
+def exhaust(self, *args, **kwargs):
+    raise MemoryError
+dpfix.findings.Fix.__init__ = exhaust
+"""
+    error = ws.run("check", ".", status=2, prelude=prelude).err
+    assert "bad.py: dpfix ran out of memory" in error and "nest" not in error
 
 
 def test_missing_and_special_files(ws):

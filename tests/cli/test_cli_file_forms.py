@@ -5,13 +5,14 @@ import itertools
 import stat
 
 import pytest
-from workspace import LOOKUP, LOOKUP_FIXED, METHOD, Workspace
+from workspace import CONTAINER, LOOKUP, LOOKUP_FIXED, METHOD, Workspace
 
 
 def declared(encoding, comment):
     return lambda text: f"# coding: {encoding}\n# {comment}\n{text}".encode(encoding)
 
 
+COROUTINE = "async def f(x):\n    async with x:\n        await x.g(await (x))\n"
 FORMS = {
     "plain.py": str.encode,
     "crlf.py": lambda text: text.replace("\n", "\r\n").encode(),
@@ -22,6 +23,13 @@ FORMS = {
     "gbk.py": declared("gbk", "模型"),
     # Decoding and encoding again would change these two bytes.
     "cp932.py": lambda text: b"# coding: cp932\n# \x87\x90\n" + text.encode(),
+    "undeclared_gbk.py": lambda text: f"# 模型\n{text}".encode("gbk"),
+    "wrongly_declared.py": lambda text: f"# coding: utf-8 (é)\n{text}".encode("cp1252"),
+    "changed_line.py": lambda text: text.replace(".device)", ".device)  # é ÿ").encode("cp1252"),
+    "async_keyword.py": lambda text: text.replace("out +", "out.cpu(async=True) +").encode(),
+    "async_name.py": lambda text: text.replace("out", "async").encode(),
+    "await_name.py": lambda text: text.replace("out", "await").encode(),
+    "both_asyncs.py": lambda text: f"{COROUTINE}f(async=True)\n{text}".encode(),
     "tabs.py": lambda text: text.replace("    ", "\t").encode(),
     "two_spaces.py": lambda text: text.replace("    ", "  ").encode(),
     "form_feed.py": lambda text: ("\f\n" + text.replace("\nclass", "\f\nclass")).encode(),
@@ -63,6 +71,25 @@ def test_each_line_keeps_its_own_ending(ws):
     ws.write({"net.py": mixed(LOOKUP)})
     ws.run("apply", ".", status=0)
     assert ws.read("net.py") == mixed(LOOKUP_FIXED)
+
+
+def test_a_rewrite_keeps_the_word_and_the_bytes_inside_the_code_that_it_changes(ws):
+    def saved(text):
+        return text.replace("4) for", "4, async=True)  # é\n            for").encode("cp1252")
+
+    ws.write({"net.py": saved(CONTAINER)})
+    ws.run("apply", ".", status=0)
+    after = ws.snapshot()["net.py"]
+    assert b"ModuleList" in after and b"4, async=True)  # \xe9\n" in after
+
+
+@pytest.mark.parametrize("form", ["json", "github", "sarif"])
+@pytest.mark.parametrize("name", ["changed_line.py", "await_name.py"])
+def test_same_report_for_programs(ws, name, form):
+    arguments = ("check", "-", f"--output-format={form}")
+    plain = LOOKUP.replace("out", "other") if "await" in name else LOOKUP
+    expected = ws.run(*arguments, stdin=plain.encode(), status=1).out
+    assert ws.run(*arguments, stdin=FORMS[name](LOOKUP), status=1).out == expected
 
 
 def test_permissions_are_kept(ws):

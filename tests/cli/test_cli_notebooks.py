@@ -1,9 +1,12 @@
 import json
+import textwrap
 
 import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 from workspace import LOOKUP, LOOKUP_FIXED, METHOD
+
+from dpfix.sources.notebook import Notebook
 
 IMPORTS, MODEL = LOOKUP.rstrip().split("\n\n\n")
 MAGICS = """\
@@ -72,6 +75,44 @@ def test_helper_goes_in_the_cell_that_needs_it(ws):
     assert last.startswith("def ") and "self.parameters()" not in last
 
 
+@pytest.mark.parametrize(
+    ("cell", "skipped"),
+    [
+        ("%time 1\nx = = 1", {2: 2}),
+        ("for x in y:", {2: 1}),
+        ("f(1,", {2: 1}),
+        (" !nvidia-smi", {}),
+        ("x = 1\n !nvidia-smi\nif x:\n    !ls", {}),
+        ("\n  x = 1\n  !ls\n  if x:\n      y = 2", {}),
+        ("%%time\n  x = 1", {}),
+        ("!ls\ny = x.cuda(async=True)", {}),
+    ],
+)
+def test_one_odd_cell_does_not_lose_the_notebook(ws, cell, skipped):
+    before = notebook(cell, LOOKUP)
+    ws.write({"train.ipynb": before})
+    ws.run("apply", ".", status=0)
+    assert sources(ws.read("train.ipynb")) == [cell, LOOKUP_FIXED]
+    assert {n: error.lineno for n, error in Notebook(before.encode()).skipped.items()} == skipped
+
+
+def test_an_indented_cell_is_rewritten_with_its_margin(ws):
+    source = METHOD + "\n\nSwitch().cuda(async=True)\n"
+    ws.write({"a/train.ipynb": notebook(textwrap.indent(source, "  ")), "b/train.py": source})
+    ws.run("apply", ".", status=0)
+    assert ws.read("b/train.py") != source
+    assert sources(ws.read("a/train.ipynb")) == [textwrap.indent(ws.read("b/train.py"), "  ")]
+
+
+def test_what_a_skipped_cell_mentions_rules_out_a_natural_rewrite(ws):
+    ws.write({"a/n.ipynb": notebook("f(net,", METHOD), "b/n.ipynb": notebook("f(net.op,", METHOD)})
+    for folder in "ab":
+        ws.run("apply", ".", cwd=folder)
+    natural, (unfinished, careful) = sources(ws.read("a/n.ipynb"))[1], sources(ws.read("b/n.ipynb"))
+    assert "self.op = " not in natural and "self.op = " in careful
+    assert unfinished == "f(net.op,"
+
+
 def as_one_string(text):
     loaded = json.loads(text)
     for cell in loaded["cells"]:
@@ -101,11 +142,13 @@ def test_layout_is_kept_when_lines_are_inserted(ws, save):
 def test_faults_and_other_languages(ws):
     other = json.loads(notebook("x <- c(1, 2) %>% sum()$"))
     other["metadata"]["kernelspec"] = {"language": "R"}
+    python_2 = json.loads(notebook(LOOKUP, "print 'done'"))
+    python_2["metadata"]["language_info"] = {"name": "python", "version": "2.7.12"}
     ws.write(
         {
             "cut.ipynb": notebook(LOOKUP)[:200],
             "old.ipynb": '{"worksheets": []}',
-            "typo.ipynb": notebook(LOOKUP, "%time 1\nx = = 1"),
+            "two.ipynb": json.dumps(python_2),
             "r.ipynb": json.dumps(other),
         }
     )
@@ -113,6 +156,6 @@ def test_faults_and_other_languages(ws):
     error = ws.run("apply", ".", status=2).err
     assert "cut.ipynb: is not a valid notebook" in error
     assert "old.ipynb: is not a notebook in format 4" in error
-    assert "typo.ipynb: syntax error in cell 3 at line 2" in error
+    assert "two.ipynb: is a Python 2 notebook" in error
     assert "r.ipynb" not in error
     assert ws.snapshot() == before

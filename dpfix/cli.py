@@ -3,13 +3,17 @@
 import gc
 import os
 import sys
-from enum import Enum
-from typing import Annotated, Literal
 
-import typer
+try:
+    from enum import Enum
+    from typing import Annotated, Literal
 
-from dpfix import __version__
-from dpfix.errors import UsageError
+    import typer
+
+    from dpfix import __version__
+    from dpfix.errors import UsageError
+except KeyboardInterrupt:  # The console script imports this module before `main` can catch it.
+    sys.exit(130)
 
 app = typer.Typer(
     add_completion=False,
@@ -285,10 +289,29 @@ def _lasting_options(context: typer.Context) -> dict[str, object]:
 
 def main() -> None:
     gc.disable()  # Syntax trees live until the end, so collecting would only scan them.
+    # In this order each takes its own descriptor, which a source file would otherwise get.
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+            os.set_inheritable(getattr(sys, name).fileno(), True)
     try:
         app(prog_name="dpfix")
+    except KeyboardInterrupt:
+        sys.exit(130)
     except UsageError as error:
-        from dpfix.report.streams import Stream
+        _fail(str(error))
+    except FileNotFoundError:
+        try:
+            os.getcwd()
+        except FileNotFoundError:
+            _fail("the working directory has been deleted. Change to one that exists")
+        raise
 
-        Stream(sys.stderr).error(str(error))
+
+def _fail(message: str) -> None:
+    from dpfix.report.streams import Stream
+
+    try:
+        Stream(sys.stderr).error(message)
+    finally:  # Even if stderr cannot be written.
         sys.exit(2)

@@ -13,7 +13,8 @@ from dpfix.report import faults, formats, summary
 from dpfix.report.outcomes import Mode, Outcome
 from dpfix.report.progress import tracked
 from dpfix.report.streams import Stream
-from dpfix.sources.discovery import Selection, discover, in_memory
+from dpfix.sources import writing
+from dpfix.sources.discovery import Selection, in_memory
 from dpfix.sources.paths import common_folder
 
 
@@ -31,7 +32,7 @@ class Request(NamedTuple):
 
     @property
     def folder(self) -> str:
-        """Where the configuration is looked for, and what statistics divide."""
+        """Whose configuration gives `jobs`, and what statistics divide."""
         return common_folder([self.stdin_filename] if self.stdin_filename else self.paths)
 
 
@@ -39,25 +40,49 @@ def run(request: Request, options: Mapping[str, object]) -> int:
     _validate(request)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     out, err = Stream(sys.stdout), Stream(sys.stderr)
-    settings, exclusions, jobs = config.load(request.folder, options)
+    configs = config.Configs(options)
+    common = configs.at(request.folder)
+    outcomes: list[Outcome] = []
+    helpers: list[Outcome] = []
+    writes = request.mode == "apply" and not request.reads_stdin
     try:
         if request.reads_stdin:
-            selection = in_memory(sys.stdin.buffer.read(), request.stdin_filename)
+            selection = configs.applied(in_memory(_read_stdin(), request.stdin_filename))
         else:
-            selection = discover(request.paths, exclusions)
-        engine = Engine(selection, settings, request.mode)
-        outcomes = _process(request, selection, engine, jobs, err)
+            selection = configs.discover(request.paths)
+        summary.print_unlisted(selection.unlisted, err)
+        engine = Engine(selection, common.settings, request.mode)
+        outcomes = _process(request, selection, engine, common.jobs, err)
         helpers = helper_modules.outcomes_for(outcomes)
-        if request.mode == "apply" and not request.reads_stdin:
+        if writes:
             outcomes, helpers = write_all(outcomes, helpers)
         _report(request, selection, outcomes, helpers, out, err)
     except KeyboardInterrupt:
-        err.line("\nInterrupted. Each file is as it was or fully rewritten; run again to finish.")
+        for each in (signal.SIGINT, signal.SIGTERM):  # No later run could give these warnings.
+            signal.signal(each, signal.SIG_IGN)
+        err.line()
+        if writes:
+            summary.print_written(_written(outcomes), _written(helpers), err)
+        err.line("Interrupted. Each file is as it was or fully rewritten; run again to finish.")
         return 130
     _never_free(engine)
     if any(outcome.fault for outcome in outcomes):
         return 2
     return int(any(o.left or (o.change and request.mode == "diff") for o in outcomes))
+
+
+def _written(outcomes: Sequence[Outcome]) -> list[Outcome]:
+    """The disk is asked, since an interrupt may come between a rename and any record of it."""
+    return [o for o in outcomes if o.change and writing.is_written(o.target.path, o.change.after)]
+
+
+def _read_stdin() -> bytes:
+    if sys.__stdin__ is None:
+        raise UsageError("cannot read stdin: it is closed")
+    try:
+        return sys.stdin.buffer.read()
+    except OSError as error:
+        raise UsageError(f"cannot read stdin: {faults.describe(error)}") from error
 
 
 def _validate(request: Request) -> None:

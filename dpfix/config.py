@@ -2,13 +2,13 @@
 
 import os
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from dpfix.errors import UsageError
 from dpfix.settings import Settings, unknown_choice
-from dpfix.sources.discovery import Exclusion
+from dpfix.sources.discovery import Exclusion, Selection, discover
 from dpfix.sources.paths import ancestors, holds, shown
 
 _LISTS = ("select", "ignore", "exclude", "entry")
@@ -23,41 +23,53 @@ _RECIPE = {
 
 class Config(NamedTuple):
     settings: Settings
-    exclusions: list[Exclusion]
+    exclusions: tuple[Exclusion, ...]
     jobs: int | None
-
-
-class Recipes(NamedTuple):
     models: Mapping[str, Mapping[str, Any]]
     """For `verify PATH`: the arguments and inputs of models, by name or pattern."""
-    file: str | None
+    recipes: str | None
     """The path of a Python file with more of those."""
 
 
-def load(folder: str, options: Mapping[str, object]) -> Config:
-    """The configuration nearest to `folder`, under `options`, which has the same keys."""
-    return merge(options, *_nearest(folder))
+class Configs:
+    """The configuration of each folder, under `options`, which has the same keys."""
+
+    def __init__(self, options: Mapping[str, object]) -> None:
+        self._options = options
+        self._known: dict[str, Config] = {}
+
+    def at(self, folder: str) -> Config:
+        """From the nearest `[tool.dpfix]` that is not above the folder's repository."""
+        passed = []
+        for above in ancestors(folder):
+            passed.append(above)
+            if above in self._known:
+                break
+            table = _stored(os.path.join(above, "pyproject.toml"))
+            if table is not None or holds(above, ".git") or above == os.path.dirname(above):
+                self._known[above] = merge(self._options, table or {}, above)
+                break
+        self._known |= dict.fromkeys(passed, self._known[above])
+        return self._known[folder]
+
+    def of(self, path: str) -> Config:
+        return self.at(os.path.dirname(path))
+
+    def discover(self, paths: Iterable[str]) -> Selection:
+        return self.applied(discover(paths, lambda folder: self.at(folder).exclusions))
+
+    def applied(self, selection: Selection) -> Selection:
+        """The same files, each with its own settings."""
+        targets = [t._replace(settings=self.of(t.path).settings) for t in selection.targets]
+        return selection._replace(targets=targets)
 
 
-def load_recipes(folder: str) -> Recipes:
-    stored, home = _nearest(folder)
-    file = os.path.join(home, stored["recipes"]) if "recipes" in stored else None
-    return Recipes(stored.get("models", {}), file)
-
-
-def _nearest(folder: str) -> tuple[dict[str, Any], str]:
-    """The table, and the folder that holds it."""
-    stored: dict[str, Any] = {}
-    for above in ancestors(folder):
-        path = os.path.join(above, "pyproject.toml")
-        try:
-            table = _table(path)
-            stored = _checked(table or {})
-        except (OSError, ValueError) as error:
-            raise UsageError(f"{shown(path, os.getcwd())}: {error}") from error
-        if table is not None or holds(above, ".git"):
-            break
-    return stored, above
+def _stored(path: str) -> dict[str, Any] | None:
+    try:
+        table = _table(path)
+        return table and _checked(table)
+    except (OSError, ValueError) as error:
+        raise UsageError(f"{shown(path, os.getcwd())}: {error}") from error
 
 
 def merge(options: Mapping[str, object], stored: Mapping[str, Any], home: str) -> Config:
@@ -77,7 +89,8 @@ def merge(options: Mapping[str, object], stored: Mapping[str, Any], home: str) -
     )
     exclusions = [Exclusion(pattern, home) for pattern in stored.get("exclude", ())]
     exclusions += [Exclusion(pattern, os.getcwd()) for pattern in given.get("exclude", ())]
-    return Config(settings, exclusions, merged.get("jobs"))
+    file = os.path.join(home, stored["recipes"]) if "recipes" in stored else None
+    return Config(settings, tuple(exclusions), merged.get("jobs"), stored.get("models", {}), file)
 
 
 def rule_names() -> Collection[str]:

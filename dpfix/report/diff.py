@@ -26,7 +26,7 @@ def print_diffs(outcomes: Sequence[Outcome], stream: Stream) -> None:
             before, after = (data.decode(change.encoding) for data in sides)
             old = "/dev/null" if change.before is None else f"a/{name}"
             header = [stream.style(line, "bold") for line in (f"--- {old}", f"+++ b/{name}")]
-            stream.line("\n".join([*header, *for_terminal(before, after, stream)]))
+            stream.verbatim("\n".join([*header, *for_terminal(before, after, stream), ""]))
         else:
             stream.raw(b"".join(_patch(name, change.before, change.after)))
 

@@ -17,10 +17,8 @@ def print_findings(outcomes: Sequence[Outcome], output_format: str, stream: Stre
         from dpfix.report import machine
 
         if output_format == "github":
-            lines = [machine.github(site) for site in sites]
-        elif output_format == "json":
-            lines = [machine.as_json(sites)]
-        else:
-            lines = [machine.sarif(sites, [outcome for outcome in outcomes if outcome.fault])]
+            stream.verbatim("".join(machine.github(site) + "\n" for site in sites))
+            return
+        lines = [machine.as_json(sites) if output_format == "json" else machine.sarif(outcomes)]
     if lines:
         stream.line("\n".join(lines))

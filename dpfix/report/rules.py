@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from dpfix.config import require_known
 from dpfix.errors import UsageError
-from dpfix.report.error_table import RUN_ONLY, Cause, Message, messages_in
+from dpfix.report.error_table import RUN_ONLY, Message, messages_in
 from dpfix.report.streams import Stream
 from dpfix.transforms import RULES
 
@@ -59,17 +59,17 @@ def _print_messages(messages: Iterable[Message]) -> None:
     stream.line(_RUN)
 
 
-def _run_only_text(causes: Iterable[Cause]) -> str:
-    listed = "\n".join(f"- {cause.what}. To do: {cause.remedy}." for cause in causes)
-    return f"Only `dpfix verify` and `dpfix run` report this, since it takes a run.\n\n{listed}"
+def manual(name: str) -> tuple[str, str]:
+    """A rule's summary, and its explanation in Markdown."""
+    if name in RULES:
+        return RULES[name].summary, RULES[name].explanation
+    listed = "\n".join(f"- {cause.what}. To do: {cause.remedy}." for cause in RUN_ONLY[name])
+    return "Only `dpfix verify` and `dpfix run` report this, since it takes a run.", listed
 
 
 def _print_page(name: str) -> None:
     stream = Stream(sys.stdout)
-    if name in RULES:
-        page = f"# {name}\n\n{RULES[name].summary}\n\n{RULES[name].explanation.strip()}"
-    else:
-        page = f"# {name}\n\n{_run_only_text(RUN_ONLY[name])}"
+    page = "\n\n".join([f"# {name}", *manual(name)])
     if stream.has_colour:
         from rich.console import Console
         from rich.markdown import Markdown

@@ -8,6 +8,7 @@ from dpfix.errors import UsageError
 
 _STYLES = {"bold": 1, "dim": 2, "reverse": 7, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
 _UNSAFE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f]")
+_COMMAND = re.compile(r"^([^\S\n]*)::", re.MULTILINE)
 _REORDERING = frozenset(map(chr, (*range(0x2028, 0x202F), *range(0x2066, 0x206A))))
 
 
@@ -33,7 +34,11 @@ class Stream:
         return f"\x1b[{';'.join(str(_STYLES[name]) for name in styles)}m{text}\x1b[0m"
 
     def line(self, text: str = "", end: str = "\n") -> None:
-        self.raw((text + end).encode(self.file.encoding, "backslashreplace"))
+        """GitHub Actions obeys a line that starts with `::`, so such a file's name gets `./`."""
+        self.verbatim(_COMMAND.sub(r"\1./::", text) + end)
+
+    def verbatim(self, text: str) -> None:
+        self.raw(text.encode(self.file.encoding, "backslashreplace"))
 
     def error(self, message: str) -> None:
         self.line(f"{self.style('error:', 'bold', 'red')} {self.style(message)}")

@@ -1,7 +1,7 @@
 """The end of a run: faults, what a maintainer must know about the rewrites, and the counts."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from dpfix.report.outcomes import Mode, Outcome
 from dpfix.report.streams import Stream
@@ -59,12 +59,27 @@ def print_notes(
         ],
     }
     for title, items in notes.items():
-        if items:
-            stream.line(stream.style(title, "yellow"))
-            stream.line("\n".join(f"  {stream.style(item)}" for item in items))
+        _print_list(title, items, stream)
     for outcome in [*helpers, *outcomes]:
         if outcome.fault:
             stream.error(f"{outcome.target.name}: {outcome.fault}")
+
+
+def print_written(outcomes: Sequence[Outcome], helpers: Sequence[Outcome], stream: Stream) -> None:
+    """For a run that was cut short."""
+    _print_list("These files were already rewritten:", [o.target.name for o in outcomes], stream)
+    print_notes(outcomes, helpers, (), "apply", stream)
+
+
+def print_unlisted(repositories: Sequence[str], stream: Stream) -> None:
+    title = "Without git's list, .gitignore skips tracked files too in these repositories:"
+    _print_list(title, repositories, stream)
+
+
+def _print_list(title: str, items: Collection[str], stream: Stream) -> None:
+    if items:
+        stream.line(stream.style(title, "yellow"))
+        stream.line("\n".join(f"  {stream.style(item)}" for item in items))
 
 
 def _counts(outcomes: Sequence[Outcome], mode: Mode) -> str:

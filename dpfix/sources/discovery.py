@@ -2,20 +2,28 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from functools import cache, partial
+from itertools import takewhile
 from typing import NamedTuple
 
 from dpfix.settings import Settings
-from dpfix.sources.paths import beneath, is_notebook, shown
+from dpfix.sources.paths import ancestors, beneath, is_notebook, shown
 from dpfix.sources.patterns import Patterns
 from dpfix.sources.projects import project_of
-from dpfix.sources.tree import walk
+from dpfix.sources.tree import ask_git, walk
+
+_ANY_SCRIPT = "\1.py"
+"""A name that only a pattern for all the scripts of a folder matches."""
 
 
 class Exclusion(NamedTuple):
     pattern: str
     base: str
     """The folder that the pattern is relative to."""
+
+
+ExclusionsAt = Callable[[str], tuple[Exclusion, ...]]
+"""Those of the configuration nearest to a folder."""
 
 
 class Target(NamedTuple):
@@ -44,16 +52,19 @@ class Selection(NamedTuple):
     """Sorted by name, with each real file once."""
     skipped_links: Sequence[str] = ()
     unreadable: Sequence[tuple[Target, OSError]] = ()
+    unlisted: Sequence[str] = ()
+    """Each repository in which something was skipped without git's word, and why."""
 
 
-def discover(paths: Iterable[str], exclusions: Sequence[Exclusion]) -> Selection:
+def discover(paths: Iterable[str], exclusions_at: ExclusionsAt) -> Selection:
     cwd = os.getcwd()
-    walk_once = cache(walk)
+    walk_once = cache(partial(walk, ask=cache(ask_git)))
     targets: dict[str, Target] = {}
     named: set[str] = set()
     folders: list[str] = []
     links: set[str] = set()
     unreadable: dict[str, OSError] = {}
+    unlisted: dict[str, str] = {}
     for given in paths:
         real = os.path.realpath(given)
         if not os.path.isdir(real):
@@ -62,7 +73,8 @@ def discover(paths: Iterable[str], exclusions: Sequence[Exclusion]) -> Selection
             named.add(real)
             continue
         tree = walk_once(real)
-        is_excluded = _exclusion_test(exclusions, real)
+        is_excluded = _exclusion_test(exclusions_at, real)
+        unlisted |= tree.unlisted
         folders.append(real)
         links.update(link for link in tree.links if not is_excluded(link))
         unreadable.update(item for item in tree.unreadable if not is_excluded(item[0] + os.sep))
@@ -80,6 +92,7 @@ def discover(paths: Iterable[str], exclusions: Sequence[Exclusion]) -> Selection
         sorted(map(placed, targets.values())),
         sorted(shown(link, cwd) for link in links if not _is_covered(link, targets)),
         [(Target(shown(path, cwd), path), error) for path, error in unreadable.items()],
+        sorted(f"{shown(top, cwd)}: {why}" for top, why in unlisted.items()),
     )
 
 
@@ -107,7 +120,32 @@ def _is_path(pattern: str) -> bool:
     return pattern.startswith(("./", "../")) or (os.path.isabs(pattern) and os.path.exists(pattern))
 
 
-def _exclusion_test(exclusions: Sequence[Exclusion], root: str) -> Callable[[str], bool]:
+def _exclusion_test(exclusions_at: ExclusionsAt, root: str) -> Callable[[str], bool]:
+    """A file has the exclusions of its nearest configuration, unless an outer one excludes that."""
+    compiled = cache(partial(_layers, root=root))
+    known = {root: compiled(exclusions_at(root))}
+
+    def matches(path: str, layers: Sequence[Patterns]) -> bool:
+        """What is said of the path counts first, and then what is said of the nearest folder."""
+        folders = takewhile(root.__ne__, ancestors(os.path.dirname(path)))
+        names = [path, *(folder + os.sep for folder in folders)] if layers else []
+        return any(
+            next((said for said in map(layer.verdict, names) if said is not None), False)
+            for layer in layers
+        )
+
+    def is_excluded(path: str) -> bool:
+        unknown = list(takewhile(lambda each: each not in known, ancestors(os.path.dirname(path))))
+        for folder in reversed(unknown):
+            outer = known[os.path.dirname(folder)]
+            is_closed = matches(os.path.join(folder, _ANY_SCRIPT), outer)
+            known[folder] = outer if is_closed else compiled(exclusions_at(folder))
+        return matches(path, known[os.path.dirname(path)])
+
+    return is_excluded
+
+
+def _layers(exclusions: Sequence[Exclusion], root: str) -> list[Patterns]:
     """For a folder outside a pattern's base, the pattern is relative to that folder."""
     lines: dict[str, list[str]] = {}
     for pattern, base in exclusions:
@@ -117,5 +155,4 @@ def _exclusion_test(exclusions: Sequence[Exclusion], root: str) -> Callable[[str
         elif not beneath(root, base) and not beneath(base, root):
             base = root
         lines.setdefault(base, []).append(pattern)
-    layers = [Patterns(patterns, base, root) for base, patterns in lines.items()]
-    return lambda path: any(layer.verdict(path) for layer in layers)
+    return [Patterns(patterns, base, root) for base, patterns in lines.items()]

@@ -1,35 +1,48 @@
 """Patterns in the syntax of `.gitignore`, from those files and from `exclude`."""
 
 import os
+import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
-from dpfix.sources.paths import ancestors, beneath, repository
+from dpfix.sources.paths import beneath
 
 
 class Patterns:
-    """Patterns relative to `base`, for use on a walk that starts at `root`."""
+    """Patterns relative to `base`. Those that cover all of the folder `wanted` are left out."""
 
-    def __init__(self, lines: Iterable[str], base: str, root: str) -> None:
+    def __init__(self, lines: Iterable[str], base: str, wanted: str = "") -> None:
         from pathspec import GitIgnoreSpec
 
         self._base = base
-        way_in = beneath(root, base)
-        kept: list[Any] = []
+        self._patterns: list[Any] = []
+        way_in = beneath(wanted, base)
         for line in lines:
-            try:
+            with suppress(ValueError):  # As in git, a malformed pattern matches nothing.
                 spec = GitIgnoreSpec.from_lines([line])
-            except ValueError:
-                continue  # As in git, a malformed pattern matches nothing.
-            # A folder that was asked for is walked even where a pattern covers all of it.
-            if not (way_in and spec.match_file(way_in + "/")):
-                kept.extend(spec.patterns)
-        self._spec = GitIgnoreSpec(kept)
+                is_pattern = any(each.include is not None for each in spec.patterns)
+                if is_pattern and not (way_in and spec.match_file(way_in + "/")):
+                    self._patterns += GitIgnoreSpec.from_lines([_exact(line)]).patterns
 
     def verdict(self, path: str) -> bool | None:
         """True if ignored, False if taken back by `!`, else None. A folder ends in a separator."""
-        relative = beneath(path, self._base)
-        return self._spec.check_file(relative).include if relative else None
+        if not (relative := beneath(path, self._base)):
+            return None
+        marked = relative + ("\0d" if relative.endswith("/") else "/\0f")
+        return next((p.include for p in reversed(self._patterns) if p.match_file(marked)), None)
+
+
+def _exact(line: str) -> str:
+    """The pattern with a mark at its end, `\\0d` for folders and `\\0?` for anything.
+
+    git matches one name at a time. Without the mark pathspec also matches all beneath a name, and
+    takes `data/**` for `data` itself, so that `!data/x.py` comes too late.
+    """
+    sign, line = "!" * line.startswith("!"), re.sub(r"(?<!\\) +$", "", line.removeprefix("!"))
+    body = line.removesuffix("/")
+    anchored = re.sub(r"/\*\*$", "/**/*", body if "/" in body else f"**/{body}")
+    return f"{sign}{anchored}/\0{'?' if body == line else 'd'}"
 
 
 def is_ignored(path: str, layers: Sequence[Patterns]) -> bool:
@@ -40,19 +53,11 @@ def is_ignored(path: str, layers: Sequence[Patterns]) -> bool:
     return False
 
 
-def gitignore(folder: str, root: str) -> tuple[Patterns, ...]:
-    """The folder's own `.gitignore`, if it has one with any patterns."""
-    try:
-        path = os.path.join(folder, ".gitignore")
-        with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
-            lines = [line for line in file.read().split("\n") if line and line[0] != "#"]
-    except OSError:
-        return ()
-    return (Patterns(lines, folder, root),) if lines else ()
-
-
-def inherited(root: str) -> tuple[Patterns, ...]:
-    """The `.gitignore` files above `root`, up to its repository or the working directory."""
-    top = repository(root) or os.getcwd()
-    above = [folder for folder in ancestors(root) if folder == top or beneath(folder, top)]
-    return tuple(layer for folder in reversed(above[1:]) for layer in gitignore(folder, root))
+def gitignore(folder: str, wanted: str) -> tuple[Patterns, ...]:
+    """The patterns that a folder's own files give, the weaker first."""
+    lines: list[str] = []
+    for name in (".git/info/exclude", ".gitignore"):
+        path = os.path.join(folder, name)
+        with suppress(OSError), open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
+            lines += [line for line in file.read().split("\n") if line and line[0] != "#"]
+    return (Patterns(lines, folder, wanted),) if lines else ()

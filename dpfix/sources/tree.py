@@ -1,14 +1,20 @@
 """Walking a folder for scripts and notebooks."""
 
 import os
+from collections.abc import Callable
 from typing import NamedTuple
 
-from dpfix.sources.paths import holds
-from dpfix.sources.patterns import gitignore, inherited, is_ignored
+from dpfix.sources.paths import ancestors, beneath, holds, repository
+from dpfix.sources.patterns import Patterns, gitignore, is_ignored
 
 NEVER_SOURCE = frozenset({"__pycache__", "__pypackages__", "node_modules", "site-packages"})
 _OUTPUT_UNLESS_PACKAGE = frozenset({"build", "_build", "dist", "venv"})
 ENVIRONMENT_MARKERS = frozenset({"pyvenv.cfg", "conda-meta"})
+# A hook has these set for its own repository, which need not be the one that is asked about.
+_GIT_LOCATIONS = frozenset({"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"})
+
+Listing = frozenset[str] | str
+"""The paths that git ignores in a repository, or why it does not say."""
 
 
 class Tree(NamedTuple):
@@ -16,14 +22,70 @@ class Tree(NamedTuple):
     links: list[str]
     """Symbolic links to sources or packages. They are not followed."""
     unreadable: list[tuple[str, OSError]]
+    unlisted: dict[str, str]
+    """By repository, why patterns alone had to decide what is skipped in it."""
 
 
-def walk(root: str) -> Tree:
+class _Ignored(NamedTuple):
+    """What holds in one folder."""
+
+    top: str = ""
+    listing: Listing = ""
+    layers: tuple[Patterns, ...] = ()
+    """Read only where git gives no list."""
+
+
+def ask_git(top: str) -> Listing:
+    """It is asked what to skip, not what to take: so a name that it spells otherwise is kept."""
+    import subprocess
+
+    # The file monitor is a program that the repository's own configuration names.
+    command = "git -c core.fsmonitor= ls-files -z --others --ignored --exclude-standard --directory"
+    env = {name: value for name, value in os.environ.items() if name not in _GIT_LOCATIONS}
+    try:
+        done = subprocess.run(command.split(), cwd=top, env=env, input=b"", capture_output=True)
+    except OSError as error:
+        return f"cannot run git: {error.strerror}"
+    if done.returncode:
+        return done.stderr.decode(errors="replace").partition("\n")[0] or "git failed"
+    names = filter(None, os.fsdecode(done.stdout).split("\0"))
+    return frozenset(os.path.normpath(os.path.join(top, name)) for name in names)
+
+
+def walk(root: str, ask: Callable[[str], Listing]) -> Tree:
     """The sources under `root`, but for ignored files, environments and build folders."""
-    tree = Tree([], [], [])
-    pending = [(root, inherited(root), False)]
+    top = repository(root)
+    listing, limit = ask(top) if top else "", top or os.getcwd()
+    above = [each for each in ancestors(root) if each == limit or beneath(each, limit)][:0:-1]
+
+    def by_patterns(why: str, wanted: str) -> Tree:
+        layers = tuple(layer for folder in above for layer in gitignore(folder, wanted))
+        return _walk(root, _Ignored(top or "", why, layers), ask)
+
+    if isinstance(listing, str):
+        tree = by_patterns(listing, "")
+    elif listing.isdisjoint(ancestors(root)):
+        tree = _walk(root, _Ignored(top or "", listing), ask)
+    else:
+        tree = Tree([], [], [], {})
+    # A folder that was asked for is walked even where a pattern covers all of it.
+    if tree.files or not above:
+        return tree
+    return by_patterns(listing if isinstance(listing, str) else "", root)
+
+
+def _walk(root: str, start: _Ignored, ask: Callable[[str], Listing]) -> Tree:
+    def skips(path: str, end: str = "") -> bool:
+        if not isinstance(ignored.listing, str):
+            return path in ignored.listing
+        if (verdict := is_ignored(path + end, ignored.layers)) and ignored.listing:
+            tree.unlisted[ignored.top] = ignored.listing
+        return verdict
+
+    tree = Tree([], [], [], {})
+    pending = [(root, start, False)]
     while pending:
-        folder, layers, in_package = pending.pop()
+        folder, ignored, in_package = pending.pop()
         try:
             with os.scandir(folder) as listing:
                 entries = {entry.name: entry for entry in listing}
@@ -36,19 +98,21 @@ def walk(root: str) -> Tree:
             or (os.path.basename(folder) in _OUTPUT_UNLESS_PACKAGE and not is_package | in_package)
         ):
             continue
-        if ".gitignore" in entries:
-            layers += gitignore(folder, root)
+        if ".git" in entries:  # A submodule or nested repository has only its own patterns.
+            ignored = _Ignored(folder, ask(folder))
+        if isinstance(ignored.listing, str) and (".gitignore" in entries or ".git" in entries):
+            ignored = ignored._replace(layers=ignored.layers + gitignore(folder, ""))
         for name, entry in entries.items():
             is_source = name.lower().endswith((".py", ".ipynb"))
             if name.startswith("."):
                 continue
             if entry.is_symlink():
                 leads_to_code = is_source or holds(entry.path, "__init__.py")
-                if leads_to_code and not is_ignored(entry.path, layers):
+                if leads_to_code and not skips(entry.path):
                     tree.links.append(entry.path)
             elif entry.is_dir():
-                if name not in NEVER_SOURCE and not is_ignored(entry.path + os.sep, layers):
-                    pending.append((entry.path, layers, is_package))
-            elif is_source and entry.is_file() and not is_ignored(entry.path, layers):
+                if name not in NEVER_SOURCE and not skips(entry.path, os.sep):
+                    pending.append((entry.path, ignored, is_package))
+            elif is_source and entry.is_file() and not skips(entry.path):
                 tree.files.append(entry.path)
     return tree

@@ -35,6 +35,13 @@ def replace(path: str, before: bytes | None, after: bytes) -> None:
             os.unlink(temporary)
 
 
+def is_written(path: str, data: bytes) -> bool:
+    try:
+        return Path(path).read_bytes() == data
+    except OSError:
+        return False
+
+
 def _inherit(path: str, status: os.stat_result) -> None:
     if hasattr(os, "chown"):
         for owner, group in ((-1, status.st_gid), (status.st_uid, -1)):

@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from workspace import CONTAINER, LOOKUP, LOOKUP_FIXED, LOST_STATE
+from workspace import CONTAINER, EVERY_RUN_IS_LARGE, LOOKUP, LOOKUP_FIXED, LOST_STATE
 
 from dpfix.report.error_table import RUN_ONLY
 from dpfix.transforms import RULES
@@ -138,3 +138,37 @@ def test_empty_select(ws):
         assert "select is empty" in ws.run("check", ".", option, status=2).err
     ws.write({"pyproject.toml": "[tool.dpfix]\nselect = []\n"})
     assert "pyproject.toml: select is empty" in ws.run("check", ".", status=2).err
+
+
+def test_each_file_has_its_nearest_settings(ws):
+    ws.write({"pyproject.toml": '[tool.dpfix]\nignore = ["lost-state"]'})
+    ws.write({"sub/pyproject.toml": '[tool.dpfix]\nignore=["parameter-lookup"]\nunsafe-fixes=true'})
+    ws.write({"a.py": LOOKUP, "b.py": LOST_STATE, "sub/a.py": LOOKUP, "sub/b.py": LOST_STATE})
+    assert ws.reported("a.py", "b.py", "sub/a.py", "sub/b.py") == ["a.py", "sub/b.py"]
+    assert ws.reported("-", "--stdin-filename=sub/a.py", stdin=LOOKUP.encode()) == []
+    ws.run("apply", ".", "--jobs=2", prelude=EVERY_RUN_IS_LARGE, status=0)
+    assert (ws.read("a.py"), ws.read("b.py")) == (LOOKUP_FIXED, LOST_STATE)
+    assert ws.read("sub/a.py") == LOOKUP and "copy_(" in ws.read("sub/b.py")
+
+
+def test_each_file_has_its_nearest_excludes(ws):
+    ws.write({"pyproject.toml": '[tool.dpfix]\nexclude = ["a.py", "vendor/**"]'})
+    ws.write({"sub/pyproject.toml": '[tool.dpfix]\nexclude = ["/b.py"]'})
+    ws.write({"vendor/pyproject.toml": "[tool.dpfix]\nnever-read = 1"})
+    ws.write({f"{d}/{n}.py": LOOKUP for d in (".", "sub", "vendor") for n in "ab"})
+    assert ws.reported(".") == ws.reported("sub", ".") == ["b.py", "sub/a.py"]
+    assert ws.reported(".", "--exclude=a.py") == ["b.py"]
+
+
+def test_verify_uses_each_files_nearest_configuration(ws):
+    source = LOOKUP.replace("(self):", "(self, width):").replace("(6, 3)", "(width['in'], 3)")
+    recipe = "{'arguments': [{'in': 6}], 'inputs': ['4x6']}"
+    table = '[tool.dpfix.models.Net]\narguments = [{in = 6}]\ninputs = ["4x6"]'
+    ws.write({f"{name}/net_{name}.py": source for name in "abc"})
+    ws.write({"a/pyproject.toml": f'[tool.dpfix]\nignore = ["parameter-lookup"]\n{table}'})
+    ws.write({"b/pyproject.toml": '[tool.dpfix]\nrecipes = "r.py"'})
+    ws.write({"b/r.py": f"MODELS = {{'Net': {recipe}}}"})
+    ws.write({"pyproject.toml": '[tool.dpfix.models.Net]\nskip = "not now"'})
+    done = ws.run("verify", ".", "--fix", "--output-format=json", "-j1", status=1)
+    assert [each["status"] for each in json.loads(done.out)] == ["failed", "passed", "skipped"]
+    assert ws.read("a/net_a.py") == source != ws.read("b/net_b.py")

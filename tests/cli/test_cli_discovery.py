@@ -97,3 +97,68 @@ def test_excluded_files_are_consulted_but_not_edited(ws):
     ws.write({"base.py": BASE, "net.py": excluded})
     ws.run("apply", ".", "--exclude=net.py", status=0)
     assert ws.read("base.py") != BASE and ws.read("net.py") == excluded
+
+
+@pytest.mark.parametrize("in_repository", [False, True])
+@pytest.mark.parametrize(
+    ("patterns", "kept"),
+    [
+        ("data/**\n!data/x.py\n", ["a.py", "data/x.py"]),
+        ("*\n!*/\n!*.py\n", ["a.py", "data/deep/z.py", "data/x.py", "data/y.py"]),
+        ("*\n!*/\n!x.py\n", ["data/x.py"]),
+        ("data/\n!data/x.py\n", ["a.py"]),
+        ("*.py\n!data\n!/a.py  \r\n", ["a.py"]),
+    ],
+)
+def test_patterns_as_git_reads_them(ws, in_repository, patterns, kept):
+    if in_repository:
+        ws.git("init", "-q")
+    ws.write({".gitignore": patterns} | models("a.py", "data/x.py", "data/y.py", "data/deep/z.py"))
+    assert ws.reported(".") == kept
+
+
+def commit(ws, folder, *names):
+    ws.git("init", "-q", cwd=folder)
+    ws.git("add", "-f", *names, cwd=folder)
+    ws.git("-c", "user.name=a", "-c", "user.email=a@example.com", "commit", "-qm.", cwd=folder)
+
+
+def test_tracked_files_in_submodules_nested_repositories_and_worktrees(ws):
+    for folder in ("lib", "main", "main/nested"):
+        ws.write({f"{folder}/.gitignore": "gen*\n" + "own.py\n" * (folder == "main")})
+        ws.write(models(*(f"{folder}/{n}.py" for n in ("gen/kept", "gen/new", "own", "gone"))))
+        commit(ws, folder, ".gitignore", "gen/kept.py", "gone.py", *["own.py"] * (folder == "lib"))
+        (ws.root / folder / "gone.py").unlink()
+    ws.git("worktree", "add", "-q", "../other", cwd="main")
+    ws.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", "../lib", cwd="main")
+    ws.write(models("other/gen/new.py", "main/lib/gen/new.py"))
+    ws.env["GIT_INDEX_FILE"] = str(ws.root / "main/.git/index")  # As in a hook.
+    inner = ["lib/gen/kept.py", "lib/gone.py", "lib/own.py", "nested/gen/kept.py", "nested/own.py"]
+    assert ws.reported(".", cwd="main", status=1) == ["gen/kept.py", *inner]
+    assert ws.reported("other") == ["other/gen/kept.py", "other/gone.py"]
+
+
+@pytest.mark.parametrize("pattern", ["runs/", "runs/**", "*"])
+def test_named_folder_is_processed_though_git_ignores_it(ws, pattern):
+    ws.git("init", "-q")
+    ws.write({".gitignore": pattern} | models("runs/a/b/net.py"))
+    assert ws.reported(".") == []
+    assert ws.reported("runs") == ws.reported("runs/a/b") == ["runs/a/b/net.py"]
+
+
+@pytest.mark.parametrize("why", ["cannot run git", "fatal:"])
+def test_patterns_stand_in_for_git_and_that_is_said(ws, why):
+    ws.write({".gitignore": "gen.py\n"} | models("gen.py", "net.py", "mine.py"))
+    commit(ws, ".", "gen.py")
+    ws.write({".git/info/exclude": "mine.py\n"})
+    if why == "fatal:":
+        ws.write({".git/config": "[core]\nrepositoryformatversion = 99\n"})
+    else:
+        ws.env["PATH"] = str(ws.root / "nowhere")
+    assert ws.reported(".") == ["net.py"]
+    assert f"skips tracked files too in these repositories:\n  .: {why}" in ws.run("check", ".").err
+
+
+def test_exclude_can_take_a_file_back(ws):
+    ws.write(models("old/a.py", "old/kept.py"))
+    assert ws.reported(".", "--exclude=old/,!old/kept.py") == ["old/kept.py"]

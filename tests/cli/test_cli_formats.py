@@ -92,3 +92,36 @@ def test_closed_pipe(ws, args):
     assert done.returncode == 1
     assert done.stderr.splitlines()[-1].startswith("Checked 2 files") and "Error" not in done.stderr
     assert ws.read("net.py") == (LOOKUP_FIXED if args == ["apply"] else LOOKUP)
+
+
+def test_sarif_has_what_code_scanning_requires(ws):
+    log = json.loads(ws.run("check", ".", "--output-format=sarif").out)
+    assert log["$schema"].endswith("sarif-2.1.0.json")
+    rules = log["runs"][0]["tool"]["driver"]["rules"]
+    assert {"lost-state", "batch-split", "replica-error"} <= {rule["id"] for rule in rules}
+    for rule in rules:
+        assert 0 < len(rule["shortDescription"]["text"]) < len(rule["fullDescription"]["text"])
+        assert len(rule["fullDescription"]["text"]) <= 1000 and rule["help"]["text"]
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+@pytest.mark.parametrize("source", [LOOKUP, LOOKUP.splitlines(keepends=True)], ids=["str", "list"])
+def test_sarif_region_of_a_notebook_is_in_its_json(ws, source, indent):
+    cells = [{"cell_type": "markdown", "source": "é"}, {"cell_type": "code", "source": source}]
+    ws.write({"a.ipynb": json.dumps({"cells": cells}, indent=indent, ensure_ascii=False)})
+    (result,) = json.loads(ws.run("check", ".", "--output-format=sarif").out)["runs"][0]["results"]
+    region = result["locations"][0]["physicalLocation"]["region"]
+    line = ws.read("a.ipynb").splitlines()[region["startLine"] - 1]
+    held = json.loads(line[region["startColumn"] - 1 : region["endColumn"] - 1])
+    assert held == (source if source == LOOKUP else source[-1])
+
+
+@pytest.mark.parametrize("output_format", ["full", "concise", "json", "github", "sarif"])
+@pytest.mark.parametrize("args", [["check", "--statistics"], ["apply", "--diff"]])
+def test_file_name_cannot_start_a_workflow_command(ws, args, output_format):
+    names = ["::warning::a.py", " \t::warning::b.py", "c\n::warning::c.py", "\xa0::warning::/d.py"]
+    ws.write(dict.fromkeys(names, CONTAINER + LOST_STATE) | {"::warning::bad.py": "def f(:"})
+    done = ws.run(*args, ".", f"--output-format={output_format}", status=2)
+    commands = [line for line in (done.out + done.err).split("\n") if line.strip().startswith("::")]
+    assert all(line.startswith("::error title=dpfix") for line in commands)
+    assert bool(commands) == (output_format == "github")

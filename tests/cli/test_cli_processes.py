@@ -1,5 +1,7 @@
 """The pool, and runs that are cut short."""
 
+import subprocess
+
 import pytest
 from workspace import CONTAINER, EVERY_RUN_IS_LARGE, LOOKUP, LOOKUP_FIXED, LOST_STATE
 
@@ -88,3 +90,54 @@ os.fsync = lambda _: calls.append(1) or len(calls) < 4 or signal.raise_signal(si
 """
     zoo.run("apply", ".", prelude=prelude, status=130)
     assert_only_left(zoo, NAMES[3:])
+
+
+@pytest.mark.parametrize("call", ["fsync", "replace"])
+def test_interrupt_names_the_written_files_with_their_warnings(ws, call):
+    ws.write(dict.fromkeys(["a.py", "b.py", "c.py"], CONTAINER))
+    prelude = f"""
+import os, signal
+calls, real = [], os.{call}
+def interrupted(*args):
+    calls.append(real(*args))
+    if len(calls) == {3 if call == "fsync" else 2}:
+        signal.raise_signal(signal.SIGINT)
+os.{call} = interrupted
+"""
+    error = ws.run("apply", ".", prelude=prelude, status=130).err
+    assert "already rewritten:\n  a.py\n  b.py\n" in error and "c.py" not in error
+    assert "do not load:\n  a.py: Stack.layers\n  b.py: Stack.layers\n" in error
+
+
+@pytest.mark.parametrize("module", ["typer", "dpfix.errors", "dpfix.engine"])
+def test_ctrl_c_during_imports(ws, module):
+    prelude = f"""
+import signal, sys
+def hook(event, args):
+    if event == "import" and args[0] == {module!r}:
+        signal.raise_signal(signal.SIGINT)
+sys.addaudithook(hook)
+"""
+    ws.run("check", ".", prelude=prelude, status=130)
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "said"),
+    [
+        ('"$@" check - <&-', 2, "cannot read stdin"),
+        ('"$@" check - 0>/dev/null', 2, "cannot read stdin"),
+        ('"$@" apply -i . <&-', 1, "0 findings rewritten"),
+        ('"$@" check . >&-', 1, "1 finding"),
+        ('"$@" apply . <&- >&- 2>&-', 0, ""),
+        ('"$@" rule >&-', 0, ""),
+        ('mkdir gone; cd gone; rmdir ../gone; "$@" check .', 2, "working directory has been"),
+        ('mkdir gone; cd gone; rmdir ../gone; "$@" verify .', 2, "working directory has been"),
+        ('mkdir gone; cd gone; rmdir ../gone; "$@" --version', 0, ""),
+    ],
+)
+def test_closed_streams_and_a_deleted_working_directory(ws, line, status, said):
+    ws.write({"net.py": LOOKUP})
+    command = ["sh", "-c", line, "sh", *ws.command()]
+    done = subprocess.run(command, cwd=ws.root, env=ws.env, capture_output=True, text=True)
+    assert "Traceback" not in done.stderr and said in done.stderr
+    assert done.returncode == status

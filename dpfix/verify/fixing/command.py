@@ -13,7 +13,6 @@ from dpfix.errors import UsageError
 from dpfix.report import summary
 from dpfix.report.diff import print_diffs
 from dpfix.report.streams import Stream
-from dpfix.sources.discovery import discover
 from dpfix.sources.paths import common_folder, is_installed
 from dpfix.sources.projects import project_of
 from dpfix.verify import findings
@@ -35,8 +34,8 @@ def fix(
     first: Mapping[str, Record], observe: Observe, options: Options, paths: Sequence[str]
 ) -> Fixed:
     """Mend what some models' runs have shown, in the files beneath `paths`."""
-    settings, exclusions, _ = config.load(common_folder(paths), {"unsafe-fixes": False})
-    selection = discover(paths, exclusions)
+    configs = config.Configs({"unsafe-fixes": False})
+    selection, settings = configs.discover(paths), configs.at(common_folder(paths)).settings
     targets = {each.path: each for each in selection.targets if not is_installed(each.path)}
     original = Draft(Engine(selection, settings, options.mode), targets)
     search = Search(first, observe, original)
@@ -64,7 +63,8 @@ def fix_one(name: str, file: str | None, task: Task, options: Options) -> int:
             signal.signal(each, signal.default_int_handler)
     err, own = Stream(sys.stderr), frozenset([os.path.realpath(file)] if file else [])
     root = project_of(os.path.dirname(min(own)) if own else os.getcwd())
-    config.load(root, {})  # No run is wasted on a bad configuration.
+    # No run is wasted on a bad configuration.
+    summary.print_unlisted(config.Configs({}).discover([root]).unlisted, err)
 
     def observe(sources: Mapping[str, bytes], names: object) -> dict[str, Record]:
         return {name: with_own(runs.again(sources))}

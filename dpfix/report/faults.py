@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from dpfix.errors import InternalError, SourceError
 from dpfix.sources.limits import TOO_DEEP
+from dpfix.sources.reading import Document
 from dpfix.sources.script import Place
 
 _PYTHON_2 = re.compile(
@@ -41,6 +42,10 @@ def describe(error: Exception, place: Callable[[int], Place] | None = None) -> s
     return f"internal error: {type(error).__name__}: {error}"
 
 
+def skipped_cells(document: Document) -> tuple[str, ...]:
+    return tuple(f"cell {n}:{error.lineno}: {error.msg}" for n, error in document.skipped.items())
+
+
 def _memory_fault(error: MemoryError) -> str:
     """Python's parser raises this for deep nesting too, and says so only from 3.12."""
     if "too complex" in str(error):
@@ -59,6 +64,8 @@ def _syntax_advice(error: SyntaxError) -> str:
         return "Only Python 2 allows that. Indent with spaces alone"
     if isinstance(error, IndentationError):
         return "Correct the indentation"
+    if _says(error, "invalid non-printable character", "invalid character"):
+        return "No Python takes that character there. Retype or delete it"
     signs = ("Missing parentheses in call", "leading zeros in", "parameters cannot be parenthes")
     if _says(error, *signs) or _PYTHON_2.match(error.text or ""):
         return "This looks like Python 2, which dpfix does not read"

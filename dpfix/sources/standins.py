@@ -17,6 +17,8 @@ _AS_NAME = re.compile(
     )""",
     re.VERBOSE,
 )
+_BINDING = re.compile(r"(\.|\b(def|import|from|for|as) )$|^[^#]*[(,] ?$")
+"""What stands before a name where it first appears, unless `=` follows it."""
 # From the surrogates that stand for undecodable bytes, to the end of the last private plane.
 _BYTES = {0xDC00 + byte: 0x10FF00 + byte for byte in range(0x80, 0x100)}
 _STORED = {new: old for old, new in _BYTES.items()} | {ord(_A): ord("a")}
@@ -28,9 +30,16 @@ def hide(text: str) -> str:
     """A text that was decoded with `surrogateescape`, for the analysis."""
     if not text.isascii() and _SURROGATE.search(text):
         text = text.translate(_BYTES)
-    if ("async" in text or "await" in text) and _AS_NAME.search(text) and syntax_error(text):
-        return _AS_NAME.sub(_A, text)
-    return text
+    if "async" not in text and "await" not in text:
+        return text
+    is_name = any(_is_code(text, found.start()) for found in _AS_NAME.finditer(text))
+    return _AS_NAME.sub(_A, text) if is_name and syntax_error(text) else text
+
+
+def _is_code(text: str, at: int) -> bool:
+    """Spares a parse for the word in prose."""
+    before = text[max(text.rfind("\n", 0, at) + 1, at - 200) : at]
+    return "=" in text[at + 5 : at + 7] or not before.strip() or bool(_BINDING.search(before))
 
 
 def restore(text: str) -> str:

@@ -21,6 +21,7 @@ BAD = {
     "python 2 raise": (LOOKUP + "raise ValueError, 'no'\n", "looks like Python 2"),
     "python 2 with async": (LOOKUP + "f(async=True)\nprint 'done'\n", "looks like Python 2"),
     "tabs and spaces": (LOOKUP + "\treturn x\n", "Indent with spaces alone"),
+    "pasted space": (LOOKUP + "x =\xa01\n", "U+00A0. No Python takes that character"),
     "newer syntax": (LOOKUP + "x = a ?? b\n", "run dpfix under the project's Python"),
     "truncated": (LOOKUP[:-10], "line 12: '(' was never closed. The file may be truncated"),
     "undecodable": (LOOKUP.encode() + b"caf\xe9 = 1\n", "cannot be decoded at line 13"),

@@ -80,7 +80,7 @@ class Engine:
                 warnings.simplefilter("ignore")
                 document = read_document(target)
                 found = locate(target.name, document, driver.find(*self._view(target, document)))
-                outcome = Outcome(target, found, left=found)
+                outcome = Outcome(target, found, left=found, skipped=faults.skipped_cells(document))
                 accepted = choose(document, found) if found else ()
                 return self._rewrite(outcome, document, accepted) if accepted else outcome
         except UnknownRule as error:
@@ -146,7 +146,7 @@ class Engine:
             rewritten = parse_document(target, change.after)
             remaining = driver.find(*self._view(target, rewritten, fixed=fixed))
             left = locate(target.name, rewritten, remaining)
-        return Outcome(target, outcome.found, left, change)
+        return outcome._replace(left=left, change=change)
 
     def _change(
         self, target: Target, document: Document, text: str, fixed: Sequence[Finding]
@@ -162,6 +162,7 @@ class Engine:
         """One fix can bring another into view, which is then made too, and added to `fixed`."""
         is_safe = not (target.settings or self._settings).unsafe_fixes
         reported = {name for name, rule in RULES.items() if is_safe and not rule.rewrites}
+        reported |= {name for name, rule in RULES.items() if rule.is_about_the_script}
         for _ in range(_MOST_PASSES):
             project, module, settings = self._view(target, document, text, fixed)
             settings = replace(settings, disabled=settings.disabled | reported)

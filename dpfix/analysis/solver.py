@@ -54,12 +54,17 @@ class Solver:
         try:
             self._evaluate(first)
             while self._waiting or self._outdated:
-                question = self._waiting.pop() if self._waiting else self._outdated.popitem()[0]
-                self._evaluate(question)
+                self._evaluate(self._waiting.pop() if self._waiting else self._longest_outdated())
             self.known.update((key, question.answer) for key, question in self._open.items())
         finally:
             for pending in (self._open, self._stack, self._waiting, self._outdated):
                 pending.clear()
+
+    def _longest_outdated(self) -> _Question:
+        """In this order a question sees many changes at once, and is asked far less often."""
+        question = next(iter(self._outdated))
+        del self._outdated[question]
+        return question
 
     def _evaluate(self, question: _Question) -> None:
         function, *arguments = question.key

@@ -23,7 +23,7 @@ def print_diffs(outcomes: Sequence[Outcome], stream: Stream) -> None:
         name = beneath(path, base) or path
         if stream.is_terminal:
             sides = (change.before or b"", change.after)
-            before, after = (data.decode(change.encoding) for data in sides)
+            before, after = (data.decode(change.encoding, "backslashreplace") for data in sides)
             old = "/dev/null" if change.before is None else f"a/{name}"
             header = [stream.style(line, "bold") for line in (f"--- {old}", f"+++ b/{name}")]
             stream.verbatim("\n".join([*header, *for_terminal(before, after, stream), ""]))

@@ -1,11 +1,13 @@
 """What became of one file: the engine's result, small enough to send between processes."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from dpfix.findings import Finding
 from dpfix.sources.discovery import Target
 from dpfix.sources.reading import Document
+from dpfix.sources.standins import reveal
 
 _EXCERPT_LINES = 4
 
@@ -41,9 +43,11 @@ class Outcome(NamedTuple):
     change: Change | None = None
     fault: str = ""
     """Why the file could not be processed."""
+    skipped: tuple[str, ...] = ()
+    """Why some cells of a notebook were left out."""
 
     def failed(self, fault: str) -> "Outcome":
-        return Outcome(self.target, self.found, self.found, None, fault)
+        return Outcome(self.target, self.found, self.found, None, fault, self.skipped)
 
 
 def locate(name: str, document: Document, findings: Iterable[Finding]) -> tuple[Site, ...]:
@@ -53,5 +57,7 @@ def locate(name: str, document: Document, findings: Iterable[Finding]) -> tuple[
         cell, line = document.place(finding.line)
         excerpt = tuple(lines[finding.line - 1 : finding.end_line][:_EXCERPT_LINES])
         end_line = line + finding.end_line - finding.line
-        sites.append(Site(name, cell, line, end_line, finding, excerpt))
+        words = map(reveal, (finding.message, finding.reason, finding.advice))
+        shown = replace(finding, message=next(words), reason=next(words), advice=next(words))
+        sites.append(Site(name, cell, line, end_line, shown, excerpt))
     return tuple(sites)

@@ -5,6 +5,7 @@ import re
 from typing import TextIO
 
 from dpfix.errors import UsageError
+from dpfix.sources.standins import reveal
 
 _STYLES = {"bold": 1, "dim": 2, "reverse": 7, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
 _UNSAFE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f]")
@@ -14,6 +15,7 @@ _REORDERING = frozenset(map(chr, (*range(0x2028, 0x202F), *range(0x2066, 0x206A)
 
 def printable(text: str) -> str:
     """One line of text, with control characters and those that reorder text spelled out."""
+    text = reveal(text)
     if text.isprintable():
         return text
     return "".join(ascii(c)[1:-1] if _UNSAFE.match(c) or c in _REORDERING else c for c in text)

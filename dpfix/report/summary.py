@@ -54,6 +54,9 @@ def print_notes(
         "files. Commit them too:": [
             o.target.name + " (new)" * (o.change.before is None) for o in helpers if o.change
         ],
+        "These notebook cells do not parse, and were skipped:": [
+            f"{o.target.name}:{cell}" for o in outcomes for cell in o.skipped
+        ],
         "These files are marked as generated. Make the same change in their sources:": [
             o.target.name for o in outcomes if o.change and o.change.is_generated
         ],

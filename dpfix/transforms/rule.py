@@ -31,6 +31,8 @@ class Rule:
     rewrites: bool = True
     """Whether it has a fix that is made by default."""
     has_unsafe_fix: bool = False
+    is_about_the_script: bool = False
+    """No other rule's fix brings such a hazard into view."""
 
     @property
     def name(self) -> str:

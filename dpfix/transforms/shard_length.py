@@ -124,4 +124,4 @@ TOTAL_LENGTH = Form(
     _total_length,
     changes="the output keeps the input's padding, even past the longest row",
 )
-RULE = Rule(__name__, __doc__, check, rewrites=False, has_unsafe_fix=True)
+RULE = Rule(__name__, __doc__, check, rewrites=False, has_unsafe_fix=True, is_about_the_script=True)

@@ -150,4 +150,4 @@ def _uses(facts: Facts, placeholder: Placeholder) -> Iterator[Use]:
 
 
 THERE = Form("a tensor on the GPU", _make_there, _uses, frozenset(How) - {How.TO_HOST, How.OPERAND})
-RULE = Rule(__name__, __doc__, check)
+RULE = Rule(__name__, __doc__, check, is_about_the_script=True)

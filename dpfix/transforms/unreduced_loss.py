@@ -147,4 +147,4 @@ def _reduce(facts: Facts, loss: Loss) -> Fix:
 
 
 REDUCE = Form("reducing it", _reduce, is_inert=True)
-RULE = Rule(__name__, __doc__, check)
+RULE = Rule(__name__, __doc__, check, is_about_the_script=True)

@@ -84,4 +84,4 @@ SAVE_BARE = Form("bare keys", _unwrap, changes="new checkpoints lose the `module
 LOAD_BARE = Form(
     "bare keys", _unwrap, changes="checkpoints with the `module.` prefix no longer load"
 )
-RULE = Rule(__name__, __doc__, check, rewrites=False, has_unsafe_fix=True)
+RULE = Rule(__name__, __doc__, check, rewrites=False, has_unsafe_fix=True, is_about_the_script=True)

@@ -69,4 +69,4 @@ def _is_child(facts: Facts, use: Use) -> bool:
     return is_added or bool(owner and has(facts.values(owner), Kind.MODULE))
 
 
-RULE = Rule(__name__, __doc__, check, rewrites=False)
+RULE = Rule(__name__, __doc__, check, rewrites=False, is_about_the_script=True)

@@ -125,4 +125,4 @@ def _unwrap(facts: Facts, members: Members) -> Fix:
 
 
 FORM = Form("unwrapping it", _unwrap)
-RULE = Rule(__name__, __doc__, check)
+RULE = Rule(__name__, __doc__, check, is_about_the_script=True)

@@ -5,7 +5,7 @@ import itertools
 import stat
 
 import pytest
-from workspace import CONTAINER, LOOKUP, LOOKUP_FIXED, METHOD, Workspace
+from workspace import CONTAINER, LOOKUP, LOOKUP_FIXED, METHOD, Workspace, finish, without_colour
 
 
 def declared(encoding, comment):
@@ -90,6 +90,16 @@ def test_same_report_for_programs(ws, name, form):
     plain = LOOKUP.replace("out", "other") if "await" in name else LOOKUP
     expected = ws.run(*arguments, stdin=plain.encode(), status=1).out
     assert ws.run(*arguments, stdin=FORMS[name](LOOKUP), status=1).out == expected
+
+
+def test_people_see_their_own_word_and_bytes(ws):
+    source = LOOKUP.replace(".device)", ".device).cpu(async=True)  # é")
+    ws.write({"net.py": source.encode("cp1252")})
+    for command in (["check"], ["apply", "--diff"]):
+        shown, _ = finish(ws.terminal(*command, "."))
+        assert ".cpu(async=True)  # \\xe9" in without_colour(shown)
+    ws.write({"net.py": CONTAINER.replace("layers", "await")})
+    assert ws.findings(".")[0]["message"].startswith("`await`")
 
 
 def test_permissions_are_kept(ws):

@@ -159,3 +159,9 @@ def test_faults_and_other_languages(ws):
     assert "two.ipynb: is a Python 2 notebook" in error
     assert "r.ipynb" not in error
     assert ws.snapshot() == before
+
+
+@pytest.mark.parametrize("command", ["check", "apply"])
+def test_a_skipped_cell_is_named(ws, command):
+    ws.write({"train.ipynb": notebook(LOOKUP, "x = 1\nf(x,")})
+    assert "train.ipynb:cell 3:2: '(' was never closed" in ws.run(command, ".").err

@@ -2,6 +2,8 @@
 
 import ast
 from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain, tee
 
 from dpfix.analysis.model import instances, library, spelling
 from dpfix.analysis.model.questions import Project, Questions
@@ -44,21 +46,46 @@ def accesses(q: Questions, attribute: Attribute, how_far: Search) -> Iterator[Ac
     if is_thorough and len(q.project.texts.having(name)) > search.MOST_FILES:
         yield from _unseen(q, cls, name)
         return
-    for module in [cls.module] if how_far is Search.NEAR else search.nearest(q.names, name, cls):
-        for access in _named_in(q.project, module, name):
-            q.take_step()
-            if (
-                access.own_class not in near
-                and _is_about(q, access, attribute)
-                and not _is_option(q, access)
-            ):
-                yield access
+    for access in _by_others(q, attribute, how_far is Search.NEAR):
+        q.take_step()
+        if access.own_class not in near and _is_about(q, access, attribute) and not _is_option(q, access):
+            yield access
     if is_thorough:
         for module in q.project.texts.having(stored) if stored != name else []:
-            yield from _named_in(q.project, module, stored)
+            yield from chain.from_iterable(_by_class(module, stored).values())
         if how_far is Search.PROJECT:
             yield from _reflected(q.guess, attribute)
         yield from (each for word in sorted({name, stored}) for each in _unseen(q, cls, word))
+
+
+def _by_others(q: Questions, attribute: Attribute, is_near: bool) -> Iterator[Access]:
+    """The search is kept as far as it has gone, since most callers stop at the first that suits."""
+
+    def search_files() -> Iterator[Access]:
+        cls, name = attribute
+        near, is_private = set(q.classes.near_family(cls)), cls.mangled(name) != name
+        for module in [cls.module] if is_near else search.nearest(q.names, name, cls):
+            for own, found in _by_class(module, name).items():
+                if own is None or (own not in near and (is_private or may_share(own, cls))):
+                    yield from found
+
+    key = attribute, is_near, q.is_certain
+    may_share = partial(instances.may_share_instances, q.project, is_certain=q.is_certain)
+    q.names.searches[key], found = tee(q.names.searches.get(key) or search_files())
+    return found
+
+
+def _by_class(module: Module, name: str) -> dict[Class | None, list[Access]]:
+    """The accesses in a file, by the class whose own they are. This depends on the file alone."""
+    known: dict[str, dict[Class | None, list[Access]]] = vars(module).setdefault("accesses", {})
+    if name not in known:
+        found: dict[Class | None, list[Access]] = {}
+        for access in (each for scope in module.scopes_with(name) for each in _named(scope, name)):
+            given = variables.definitions(access.receiver) if access.own_class and access.receiver else []
+            is_rebound = not all(isinstance(each, ast.arg) for each in given)  # `self = other`
+            found.setdefault(None if is_rebound else access.own_class, []).append(access)
+        known[name] = found
+    return known[name]
 
 
 def _unseen(q: Questions, cls: Class, word: str) -> Iterator[Access]:
@@ -147,12 +174,6 @@ def own_accesses(project: Project, cls: Class, name: str) -> list[Access]:
 
 def by_classes(q: Questions, classes: Iterable[Class], name: str) -> list[Access]:
     return [access for cls in classes for access in own_accesses(q.project, cls, name)]
-
-
-@query("accesses")
-def _named_in(project: Project, module: Module, name: str) -> Iterator[Access]:
-    for scope in module.scopes_with(name):
-        yield from _named(scope, name)
 
 
 def _named(scope: Scope, name: str) -> Iterator[Access]:

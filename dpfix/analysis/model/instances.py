@@ -79,19 +79,31 @@ def is_evident(q: Questions, receiver: ast.expr, cls: Class) -> bool:
 
 def are_related(q: Questions, one: Class, other: Class) -> bool:
     """Whether two classes can share an instance. A guess takes no two Modules to be combined."""
-    if one in q.classes.lineage(other) or other in q.classes.lineage(one):
+    return _are_related(q.project, one, other, q.is_certain)
+
+
+def _are_related(project: Project, one: Class, other: Class, is_certain: bool) -> bool:
+    if one in project.classes.lineage(other) or other in project.classes.lineage(one):
         return True
-    is_mixed_in = inherits_module(q.project, one) != inherits_module(q.project, other)
-    return (q.is_certain or is_mixed_in) and q.classes.are_related(one, other)
+    is_possible = is_certain or inherits_module(project, one) != inherits_module(project, other)
+    return is_possible and project.classes.are_related(one, other)
+
+
+def may_share_instances(project: Project, own: Class, cls: Class, *, is_certain: bool) -> bool:
+    """Whether `self` in one class may be an instance of another."""
+    return (is_certain and _is_open(project, own)) or _are_related(project, own, cls, is_certain)
+
+
+def _is_open(project: Project, cls: Class) -> bool:
+    """Whether it has a base that may be any class."""
+    return any(b == COMPUTED or b.startswith(".") for b in project.classes.outside_bases(cls))
 
 
 def is_of_any_class(q: Questions, value: Value) -> bool:
     """Whether nothing shows which class a value has, or it hands out another's attributes."""
     if isinstance(value.ref, Class) and value.kind in (Kind.MODULE, Kind.OBJECT):
-        bases = q.classes.outside_bases(value.ref)
-        is_open = any(base == COMPUTED or base.startswith(".") for base in bases)
         is_proxy = not value.is_self and q.classes.method(value.ref, "__getattr__")
-        return q.is_certain and (is_open or bool(is_proxy))
+        return q.is_certain and (_is_open(q.project, value.ref) or bool(is_proxy))
     is_generic = value.ref in (None, "torch.nn.Module") or value.dotted.endswith("DataParallel")
     return value.kind in (Kind.UNKNOWN, Kind.MODULE) and is_generic
 

@@ -5,6 +5,7 @@ import builtins
 import os
 import sys
 from collections.abc import Callable, Iterator
+from typing import Any
 
 from dpfix.analysis.project import syntax, variables
 from dpfix.analysis.project.scopes import Class, Module, Scope, scope_for, scope_of
@@ -23,6 +24,7 @@ class Names(Remembering):
         """`is_known` tells which outside names exist, and so what `import *` brings."""
         super().__init__()
         self.texts, self._is_known = texts, is_known
+        self.searches: dict[object, Iterator[Any]] = {}
 
     def dotted(self, node: ast.AST) -> str:
         """The full name of something from outside the project, such as `torch.nn.Linear`."""

@@ -370,6 +370,7 @@ def default_of(node: ast.AST) -> ast.expr | None:
     return function.default(node) if function and isinstance(node, ast.arg) else None
 
 
+@syntax.kept_on_the_node
 def self_class(node: ast.AST) -> Class | None:
     """The class whose instance `self` or `super()` stands for."""
     if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id == "super":

@@ -3,6 +3,7 @@
 import ast
 import os
 from collections.abc import Iterator
+from itertools import tee
 
 from dpfix.analysis.project import syntax
 from dpfix.analysis.project.names import Names, Referent
@@ -77,6 +78,16 @@ def references(
 
     `also` spares the functions whose text lacks a second word.
     """
+    key = target, word, within, also, is_bounded
+    # A search is kept as far as it has gone, since most callers stop at the first that suits.
+    kept = names.searches.get(key) or _references(names, *key)
+    names.searches[key], found = tee(kept)
+    return found
+
+
+def _references(
+    names: Names, target: Referent, word: str, within: Module | None, also: str, is_bounded: bool
+) -> Iterator[ast.expr]:
     words = [word]
     for spelling in words:
         modules = [within] if within else names.texts.having(spelling)

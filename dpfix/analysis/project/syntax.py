@@ -1,16 +1,35 @@
 """Questions about where a node stands in its syntax tree."""
 
 import ast
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from functools import wraps
+from typing import Any, TypeVar, get_args
 
 Def = ast.FunctionDef | ast.AsyncFunctionDef
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 Loop = ast.For | ast.AsyncFor | ast.While | Comprehension
 
 _OPENS_SCOPE = Def | ast.Lambda | ast.ClassDef | ast.Module
+_HAS_NO_PARTS = (ast.Name, ast.Constant, *get_args(_OPENS_SCOPE))
 _TOKENS = ast.expr_context | ast.operator | ast.unaryop | ast.boolop | ast.cmpop
 _ALWAYS_RUN = ("test", "iter", "finalbody", "subject", "items")
+
+
+Answer = TypeVar("Answer")
+
+
+def kept_on_the_node(function: Callable[[Any], Answer]) -> Callable[[Any], Answer]:
+    """For a question about a node alone. Its answer is shared, so must not be changed."""
+    key = f"_{function.__name__}"
+
+    @wraps(function)
+    def ask(node: Any) -> Answer:
+        known: dict[str, Answer] = node.__dict__
+        if key not in known:
+            known[key] = function(node)
+        return known[key]
+
+    return ask
 
 
 class Unseen(ast.expr):
@@ -73,6 +92,7 @@ def whole_expression(node: ast.expr) -> ast.expr:
     return [outer for outer in outward(node) if isinstance(outer, ast.expr)][-1]
 
 
+@kept_on_the_node
 def branches(node: ast.AST) -> dict[ast.AST, str]:
     """The conditions and loops that decide whether a node runs, each with the arm it is in."""
     found = {}
@@ -264,13 +284,18 @@ def same(one: ast.AST, other: ast.AST) -> bool:
     return ast.unparse(one) == ast.unparse(other)
 
 
-def walk(node: ast.AST) -> list[ast.AST]:
-    """A node and those in it, short of the functions and classes it defines, which are scopes."""
+@kept_on_the_node
+def _walk(node: ast.AST) -> list[ast.AST]:
     found = [node]
     for outer in found:
-        if not isinstance(outer, _OPENS_SCOPE):
+        if not isinstance(outer, _HAS_NO_PARTS):
             found += (n for n in ast.iter_child_nodes(outer) if not isinstance(n, _TOKENS))
     return found
+
+
+def walk(node: ast.AST) -> list[ast.AST]:
+    """A node and those in it, short of the functions and classes it defines, which are scopes."""
+    return _walk(node).copy()
 
 
 def walk_body(function: Any) -> list[ast.AST]:

@@ -117,8 +117,8 @@ def _merged(states: list[State | None]) -> State | None:
     result = live[0] if live else None
     for state in live[1:]:
         if result is not None and state is not result:
-            keys = result.keys() | state.keys()
-            result = {k: result.get(k, _AT_ENTRY) | state.get(k, _AT_ENTRY) for k in keys}
+            changed = {key for key, _ in result.items() ^ state.items()}
+            result = result | {k: result.get(k, _AT_ENTRY) | state.get(k, _AT_ENTRY) for k in changed}
     return result
 
 
@@ -228,14 +228,10 @@ def bindings(home: Scope, name: str) -> list[ast.AST]:
     return known[name]
 
 
+@syntax.kept_on_the_node
 def definitions(use: ast.AST) -> list[ast.AST]:
     """The assignments, parameters, imports and definitions that a variable may refer to."""
-    if not isinstance(use, ast.Name):
-        return []
-    known: dict[str, list[ast.AST]] = vars(use)
-    if "_definitions" not in known:
-        known["_definitions"] = visible(use.id, use)
-    return known["_definitions"]
+    return visible(use.id, use) if isinstance(use, ast.Name) else []
 
 
 def visible(name: str, site: ast.AST) -> list[ast.AST]:
@@ -307,12 +303,17 @@ def sources(node: ast.AST) -> list[ast.AST]:
     found = syntax.walk(node)
     seen = set(found)
     for inner in found:
-        for binding in definitions(inner):
-            if isinstance(binding, ast.Name) and in_same_scope(binding, inner):
-                if (source := origin(binding)) and source not in seen:
-                    found += [each for each in syntax.walk(source) if each not in seen]
-                    seen.update(found)
+        for source in _local_origins(inner) if type(inner) is ast.Name else ():
+            if source not in seen:
+                found += (new := [each for each in syntax.walk(source) if each not in seen])
+                seen.update(new)
     return found
+
+
+@syntax.kept_on_the_node
+def _local_origins(use: ast.Name) -> list[ast.expr]:
+    own = (b for b in definitions(use) if isinstance(b, ast.Name) and in_same_scope(b, use))
+    return list(filter(None, map(origin, own)))
 
 
 def origin(target: ast.AST) -> ast.expr | None:

@@ -63,7 +63,7 @@ def _survey(found: Found, configs: config.Configs, paths: Sequence[str], options
     if all(each is first for each in nearest.values()):
         file = _recipes_file(options.recipes or first.recipes)
         return session.run(found, first.models, paths, options._replace(recipes=file))
-    read = cache(lambda file: session._from_file(options._replace(recipes=_recipes_file(file))))
+    read = cache(lambda file: session.from_file(options._replace(recipes=_recipes_file(file))))
     table = {
         f"{model.path.replace(os.sep, '/')}:{model.expression}": recipe
         for model, own in nearest.items()

@@ -18,7 +18,7 @@ from dpfix.verify.zoo.verdicts import Verdict
 
 def run(found: Found, configured: recipes.Table, paths: Sequence[str], options: Options) -> int:
     out, err = Stream(sys.stdout), Stream(sys.stderr)
-    survey = Survey(found, [_from_file(options), configured], options)
+    survey = Survey(found, [from_file(options), configured], options)
     before, has_changes, is_interrupted = None, False, False
     steps = survey.run()
     try:
@@ -47,7 +47,7 @@ def run(found: Found, configured: recipes.Table, paths: Sequence[str], options: 
     return 2
 
 
-def _from_file(options: Options) -> recipes.Table:
+def from_file(options: Options) -> recipes.Table:
     if not (path := options.recipes):
         return {}
     with pool.started(options, {}) as workers:

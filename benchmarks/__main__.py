@@ -29,6 +29,8 @@ def main() -> int:
         if missing := [str(folder) for folder in folders if not folder.is_dir()]:
             raise CannotMeasure(f"no checkout in {', '.join(missing)}")
         return 0 if accuracy.measure(folders, options.save, "repositories.tsv") else 1
+    if options.part == "speed":
+        return 0 if speed.measure(cache, options.runs) else 1
     folders = options.folders or zoos.fetch(cache)
     met = []
     if options.part in ("accuracy", "all"):
@@ -36,8 +38,8 @@ def main() -> int:
         met.append(accuracy.measure(folders, options.save, table))
     if options.part in ("shortcuts", "all"):
         met.append(shortcuts.measure(folders))
-    if options.part in ("speed", "all"):
-        met.append(speed.measure(folders, cache, options.runs))
+    if options.part == "all":
+        met.append(speed.measure(cache, options.runs))
     return 0 if all(met) else 1
 
 

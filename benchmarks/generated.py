@@ -55,11 +55,6 @@ def many_files(folder: Path, files: int) -> int:
     return files * _HAZARDS_PER_METHOD
 
 
-def large_class(folder: Path, methods: int) -> int:
-    _write(folder / "model.py", _model(0, methods))
-    return methods * _HAZARDS_PER_METHOD
-
-
 def _model(index: int, methods: int) -> str:
     def repeated(template: str) -> str:
         return "".join(template.format(i=i) for i in range(methods))
@@ -92,12 +87,15 @@ def importing_modules(folder: Path, files: int) -> int:
     hazards = many_files(folder, files)
     for index in range(files):
         path = folder / "models" / f"net_{index}.py"
-        _write(path, f"import models\n{path.read_text()}\n\ndef build():\n    return models.Net0(4)\n")
+        _write(
+            path, f"import models\n{path.read_text()}\n\ndef build():\n    return models.Net0(4)\n"
+        )
     return hazards
 
 
 def many_classes(folder: Path, classes: int) -> int:
-    _write(folder / "model.py", "\n\n".join(_model(index, methods=1) for index in range(classes)))
+    others = (_model(index, methods=1).partition("import nn\n")[2] for index in range(1, classes))
+    _write(folder / "model.py", _model(0, methods=1) + "".join(others))
     return classes * _HAZARDS_PER_METHOD
 
 
@@ -111,7 +109,9 @@ def many_tensors(folder: Path, tensors: int) -> int:
 def many_branches(folder: Path, branches: int) -> int:
     """Each may rebind the tensor that meets the input in the end."""
     store = "        self.width, self.shift = width, torch.ones(width)\n"
-    steps = "".join(f"        if self.width > {i}:\n            t = t * 2\n" for i in range(branches))
+    steps = "".join(
+        f"        if self.width > {i}:\n            t = t * 2\n" for i in range(branches)
+    )
     steps = f"        t = self.shift\n{steps}        x = x + t\n"
     _write(folder / "model.py", _HEADER.format(index=0) + store + _FORWARD.format(steps=steps))
     return 1

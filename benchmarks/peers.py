@@ -16,22 +16,18 @@ class Peers:
 
     scripts: Path
 
-    def django_upgrade(self, folder: Path, *, split_evenly: bool = False) -> Command:
-        """Under `xargs -P2`. Split evenly, the two processes end together, which is its best."""
+    def django_upgrade(self, folder: Path) -> Command:
+        """Under `xargs -P2`, with its files split evenly, so that both processes end together."""
         files = sorted(bytes(path.relative_to(folder)) for path in folder.rglob("*.py"))
-        halves = (f"-n{(len(files) + 1) // 2}",) if split_evenly else ()
+        halves = f"-n{(len(files) + 1) // 2}"
         return Command(
-            ("xargs", "-0", "-P2", *halves, self.scripts / "django-upgrade", "--check"),
+            ("xargs", "-0", "-P2", halves, self.scripts / "django-upgrade", "--check"),
             folder,
-            stdin=b"\0".join(files[::2] + files[1::2] if split_evenly else files),
+            stdin=b"\0".join(files[::2] + files[1::2]),
         )
 
     def torchfix(self, folder: Path) -> Command:
         return Command((self.scripts / "torchfix", "-j", "2", "."), folder)
-
-    def ruff(self, folder: Path) -> Command:
-        arguments = (self.scripts / "ruff", "check", "--isolated", "--no-cache", "--exit-zero", ".")
-        return Command(arguments, folder)
 
 
 def install(cache: Path) -> Peers:

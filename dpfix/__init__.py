@@ -1,3 +1,3 @@
 """Make PyTorch models survive nn.DataParallel."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -81,11 +81,16 @@ class Solver:
             self.known[question.key] = self._open.pop(question.key).answer
 
 
+def new_solvers() -> dict[str, Solver]:
+    """One for each layer of questions."""
+    return defaultdict(Solver)
+
+
 class Remembering:
     """An object whose questions are `@query` functions."""
 
     def __init__(self) -> None:
-        self.solvers: dict[str, Solver] = defaultdict(Solver)
+        self.solvers = new_solvers()
 
 
 Owner = TypeVar("Owner", bound=Remembering)

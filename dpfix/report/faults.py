@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dpfix.errors import InternalError, SourceError
 from dpfix.sources.limits import TOO_DEEP
 from dpfix.sources.reading import Document
-from dpfix.sources.script import Place
+from dpfix.sources.script import Location
 
 _PYTHON_2 = re.compile(
     r"""^[^#'"]*(
@@ -19,7 +19,7 @@ _PYTHON_2 = re.compile(
 )
 
 
-def describe(error: Exception, place: Callable[[int], Place] | None = None) -> str:
+def describe(error: Exception, place: Callable[[int], Location] | None = None) -> str:
     if isinstance(error, SourceError):
         return str(error)
     if isinstance(error, OSError):

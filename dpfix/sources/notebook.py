@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from dpfix.errors import SourceError
 from dpfix.sources import jsonspans
 from dpfix.sources.magics import Masks, is_python
-from dpfix.sources.script import Place, Script
+from dpfix.sources.script import Location, Script
 
 _MARGIN = re.compile(r"^[ \t]*(?=[^\s#%!])", re.MULTILINE)
 """The indentation of a line of Python."""
@@ -65,10 +65,10 @@ class Notebook:
             return self._masks.hide(script.text)
         return masked
 
-    def place(self, line: int) -> Place:
+    def place(self, line: int) -> Location:
         index = bisect_right(self._cells, line, key=lambda cell: cell.first_line)
         cell = self._cells[max(index - 1, 0)]
-        return Place(cell.position + 1, line - cell.first_line + 1)
+        return Location(cell.position + 1, line - cell.first_line + 1)
 
     def render(self, text: str) -> bytes:
         """The file with this text. Only the `source` of changed cells differs."""

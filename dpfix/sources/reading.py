@@ -10,7 +10,7 @@ from typing import Protocol
 from dpfix.errors import SourceError
 from dpfix.sources import limits
 from dpfix.sources.discovery import Target
-from dpfix.sources.script import Place, Script
+from dpfix.sources.script import Location, Script
 
 CHANGED = "the file has changed since it was read. Run dpfix again"
 
@@ -26,7 +26,7 @@ class Document(Protocol):
     skipped: Mapping[int, SyntaxError]
     """The cells that are not in `text` because they do not parse, by position from 1."""
 
-    def place(self, line: int) -> Place:
+    def place(self, line: int) -> Location:
         """Where a line of `text` is for the user."""
 
     def render(self, text: str) -> bytes:

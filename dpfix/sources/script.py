@@ -11,7 +11,7 @@ from dpfix.sources import standins
 from dpfix.sources.limits import check_depth
 
 
-class Place(NamedTuple):
+class Location(NamedTuple):
     cell: int | None
     """In a notebook, the cell's position among all cells, from 1."""
     line: int
@@ -45,8 +45,8 @@ class Script:
         self._margin = margin
         self.text = "\n".join(line.removeprefix(margin) for line in self.text.split("\n"))
 
-    def place(self, line: int) -> Place:
-        return Place(None, line)
+    def place(self, line: int) -> Location:
+        return Location(None, line)
 
     def render(self, text: str) -> bytes:
         """The file with this text. Unchanged lines keep their bytes; others follow a neighbour."""

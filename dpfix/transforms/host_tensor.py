@@ -58,7 +58,7 @@ _MAKERS = _MAKERS - {"cpu"} | {"as_tensor"}
 _LAYERS = {name.rpartition(".")[2] for name in library.LAYERS if not library.is_container(name)}
 
 
-class Made(NamedTuple):
+class OnHost(NamedTuple):
     call: ast.Call
     uses: list[Use]
 
@@ -76,7 +76,7 @@ def check(facts: Facts) -> Iterator[Hazard]:
                     "tensor on the replica's GPU",
                     moving.advice(facts, met),
                     [ON_THE_SPOT, MOVE],
-                    Made(call, uses),
+                    OnHost(call, uses),
                 )
         elif (
             name in _LAYERS and (run := syntax.call_of(call)) and _is_loose_layer(facts, call, run)
@@ -149,7 +149,7 @@ def _is_loose_layer(facts: Facts, made: ast.Call, run: ast.Call) -> bool:
     return bool(is_fed) and not syntax.keyword(made, "device") and not facts.defaults_to_gpu(made)
 
 
-def _make_there(facts: Facts, made: Made) -> Fix:
+def _make_there(facts: Facts, made: OnHost) -> Fix:
     call, uses = made
     require(not facts.uses_fx, "fx cannot make a tensor on the device of a stand-in")
     met = [use for use in uses if use.how is How.MEET and in_same_scope(use.at, call)]
@@ -168,13 +168,13 @@ def _make_there(facts: Facts, made: Made) -> Fix:
     return Fix(f"make it on `{device}`", (edit,))
 
 
-def _all_uses(facts: Facts, made: Made) -> Iterator[Use]:
+def _all_uses(facts: Facts, made: OnHost) -> Iterator[Use]:
     for use in made.uses:
         moving.check_meeting(facts, use)
         yield use
 
 
-def _move(facts: Facts, made: Made) -> Fix:
+def _move(facts: Facts, made: OnHost) -> Fix:
     uses = [use for use in made.uses if not (use.how is How.STORE and own_name(use.at))]
     return moving.MOVE.plan(facts, moving.Journey(brief(made.call), uses, is_on_host=True))
 

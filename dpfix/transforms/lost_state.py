@@ -45,6 +45,7 @@ import ast
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from dpfix.analysis.model import guesses, library
 from dpfix.analysis.model.accesses import own_accesses
 from dpfix.analysis.model.facts import Facts
 from dpfix.analysis.model.instances import is_instance
@@ -227,7 +228,7 @@ def _keeps_values(facts: Facts, use: Use) -> bool:
 
 def _takes_no_values(facts: Facts, use: Use) -> bool:
     """A move or a view, or a new tensor that only takes the old one's size, type or device."""
-    is_like = use.name.startswith("new") or use.name.endswith("_like")
+    is_like = library.takes_no_values(use.name)
     is_bound = use.name == "max" and not syntax.receiver_of(use.at)  # A cache's length only grows.
     return is_like or is_bound or _keeps_values(facts, use)
 
@@ -325,7 +326,9 @@ def _serves_the_caller(facts: Facts, read: ast.AST) -> bool:
     if not (function and function.owner) or facts.is_constructor(function):
         return False
     bases = facts.classes.outside_bases(function.owner)
-    is_framed = any(not base.startswith("torch.") and "Module" not in base for base in bases)
+    is_framed = any(
+        not base.startswith("torch.") and not guesses.names_bare_module(base) for base in bases
+    )
     return not (is_framed and function.inputs)
 
 

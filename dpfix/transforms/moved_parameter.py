@@ -37,6 +37,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
+from dpfix.analysis.model import guesses
 from dpfix.analysis.model.facts import Facts
 from dpfix.analysis.model.vocabulary import Attribute, How, Kind, Place, Search, Use
 from dpfix.analysis.project import syntax, variables
@@ -49,7 +50,6 @@ from dpfix.transforms.shared import originals, registering
 from dpfix.transforms.shared.conversions import Conversion, conversions
 
 _OTHER_PRECISIONS = {"double", "half", "bfloat16", "float64", "float16"}
-_WHOLE_TYPES = ("int", "uint", "long", "short", "bool", "byte")
 
 
 class Moved(NamedTuple):
@@ -85,7 +85,7 @@ def _build(facts: Facts, moved: Moved) -> Fix:
         has_data = syntax.argument(made, 0, "data") and not syntax.is_spread(made)
         require(has_data, "the parameter's data is not written out")
         given = [n for call in calls for a in syntax.arguments(call) for n in variables.sources(a)]
-        is_whole = any(syntax.last_name(node).lower().startswith(_WHOLE_TYPES) for node in given)
+        is_whole = any(guesses.names_whole_numbers(syntax.last_name(node)) for node in given)
         require(not is_whole, "a parameter of whole numbers cannot require gradients")
         if not _OTHER_PRECISIONS.isdisjoint(map(syntax.last_name, [*calls, *given])):
             for _, use in facts.certain.visits(cls, Kind.PARAMETER):

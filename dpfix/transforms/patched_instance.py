@@ -183,7 +183,7 @@ def _mentions(node: ast.AST, module: ast.expr) -> bool:
 
 def _is_run_by_forward(facts: Facts, patch: Patch, together: list[Patch]) -> bool:
     """Whether it is `forward`, or is called by the new `forward`, the class or a parent."""
-    forwards = [each for each in together if each.name.lstrip("_").startswith("forward")]
+    forwards = [each for each in together if guesses.names_forward(each.name)]
     if patch.name == "forward" or (patch in forwards and _binds(patch.value)):
         return True
     if forwards and any(

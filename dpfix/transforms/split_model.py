@@ -25,6 +25,7 @@ Either split the model or replicate it. The rule reports the wrapping call when 
 import ast
 from collections.abc import Iterator
 
+from dpfix.analysis.model import library
 from dpfix.analysis.model.facts import Facts
 from dpfix.analysis.project import syntax, variables
 from dpfix.analysis.project.scopes import Class, scope_of
@@ -38,7 +39,7 @@ def check(facts: Facts) -> Iterator[Hazard]:
         c for scope in facts.module.scopes_with("DataParallel") for c in scope.index.calls
     ):
         model = syntax.argument(call, 0, "module")
-        if model and facts.names.dotted(call.func) == "torch.nn.DataParallel":
+        if model and facts.names.dotted(call.func) == library.WRAPPER:
             if not _is_guarded(call) and (how := _how_split(facts, model)):
                 yield Hazard(
                     [call],

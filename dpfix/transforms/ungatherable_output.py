@@ -73,7 +73,9 @@ def check(facts: Facts) -> Iterator[Hazard]:
             if _is_on_host(wide, value):
                 site = value.node if facts.runs(value.node) else site
                 hazard = _on_host(site, value.node, cls, path)
-            elif what := _kind_of(wide, value):
+            elif (what := _kind_of(wide, value)) and not wrapping.is_switched_off(
+                facts, result, cls
+            ):
                 advice = (
                     "return it as a tensor on the input's device, or in a tuple or dict of such"
                 )
@@ -132,6 +134,8 @@ def _make_there(facts: Facts, placeholder: Placeholder) -> Fix:
     is_new = call and call.lands is library.Lands.HOST and call.last not in ("cpu", "from_numpy")
     require(is_new and facts.runs(made), "the caller may need it on the host")
     require(not facts.is_traced, "the project traces a model, in which an input's device is frozen")
+    is_told = any(k.arg in (None, "device", "generator") for k in getattr(made, "keywords", []))
+    require(not is_told, "the call says where it is to be made")
     name = needed(facts.certain.name_beside(made, WEIGHTS), "no input is sure to be on the GPU")
     takes_device = syntax.last_name(made).islower()
     device = f"{name}.device"
@@ -146,7 +150,8 @@ def _uses(facts: Facts, placeholder: Placeholder) -> Iterator[Use]:
     for built in filter(None, map(syntax.call_of, wide.class_mentions(cls, Search.PROJECT))):
         calls += [use.at for use in wide.follow(built) if use.how is How.CALL]
     yield from wide.follow(made)
-    yield from (use for call in calls for use in wide.follow(call, path))
+    for use in (use for call in calls for use in wide.follow(call, path)):
+        yield use._replace(how=How.TO_HOST) if use.name == "item" else use  # It gets one a GPU.
 
 
 THERE = Form("a tensor on the GPU", _make_there, _uses, frozenset(How) - {How.TO_HOST, How.OPERAND})

@@ -115,7 +115,12 @@ def _is_still_unreduced(source: ast.AST, read: ast.AST) -> bool:
 def _needs_one(use: Use) -> bool:
     is_bare = isinstance(use.at, ast.Call) and not syntax.arguments(use.at)
     is_cast = use.how is How.NUMBER and use.name == "float"
-    return not use.path and ((is_bare and use.name in ("backward", "item")) or is_cast)
+    is_tested = use.how is How.COMPARE and syntax.field_of(use.at) == "test" and use.name != "Is"
+    is_formatted = use.how is How.SHOW and "%s" not in (
+        syntax.string_of(getattr(use.at, "left", None)) or "%s"
+    )
+    is_read = is_bare and use.name in ("backward", "item")
+    return not use.path and (is_read or is_cast or is_tested or is_formatted)
 
 
 def _spoilt(facts: Facts, use: Use, uses: list[Use], kinds: set[Reduction]) -> Iterator[Reduction]:
@@ -124,9 +129,10 @@ def _spoilt(facts: Facts, use: Use, uses: list[Use], kinds: set[Reduction]) -> I
     sources |= {syntax.parent(b) for node in sources for b in variables.definitions(node)}
     for step in (each for each in uses if each.at in sources and _is_carried(each)):
         others = [n for n in syntax.operands(step.at) if n is not step.node]
-        is_scaled = step.name == "Mult" or (
+        is_factor = step.name == "Mult" or (
             step.name == "Div" and syntax.field_of(step.node) != "right"
         )
+        is_scaled = is_factor and all(outputs.is_setting(facts, other) for other in others)
         is_shifted = step.name in ("Add", "Sub") and kinds == {Reduction.MEAN}
         is_paired = step.name in ("Add", "Sub") and all(
             any(each.node is other for each in uses) for other in others

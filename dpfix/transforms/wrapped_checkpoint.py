@@ -25,7 +25,6 @@ loaded under the same keys, for the same class, and nothing saves it in the form
 It declines to change what is saved if other code needs the prefix.
 """
 
-import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -69,13 +68,7 @@ def check(facts: Facts) -> Iterator[Hazard]:
 
 def _unwrap(facts: Facts, mismatch: Mismatch) -> Fix:
     for load in mismatch.others:
-        require(not load.is_wrapped, f"{where(load.call)} needs the prefix")
-    modules = facts.project.texts.having("module") if mismatch.others else []
-    for text in (
-        n for m in modules for s in m.scopes_with("module") for n in s.index.spelled["module"]
-    ):
-        is_prefix = isinstance(text, ast.Constant) and text.value == "module."
-        require(not is_prefix, f"{where(text)} may need the prefix")
+        require(load.is_wrapped is False, f"{where(load.call)} may need the prefix")
     edits = wrapping.unwrapped(facts, mismatch.wrapped.model)
     return Fix("use the keys of the model inside the wrapper", tuple(edits))
 

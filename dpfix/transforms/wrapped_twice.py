@@ -23,7 +23,7 @@ checkpoint's keys.
 import ast
 from collections.abc import Iterator
 
-from dpfix.analysis.model import wrappers
+from dpfix.analysis.model import library, wrappers
 from dpfix.analysis.model.facts import Facts
 from dpfix.analysis.model.vocabulary import How, Kind, Use, has
 from dpfix.analysis.model.wrappers import Wrapper
@@ -65,7 +65,7 @@ def _inside(facts: Facts, outer: Wrapper) -> Iterator[ast.AST]:
 
 def _is_child(facts: Facts, use: Use) -> bool:
     owner = syntax.receiver_of(use.at) if use.how is How.STORE else None
-    is_added = use.how is How.REGISTER and use.name != "DataParallel"
+    is_added = use.how is How.REGISTER and not library.is_wrapper(use.name)
     return is_added or bool(owner and has(facts.values(owner), Kind.MODULE))
 
 

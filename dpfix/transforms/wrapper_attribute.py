@@ -36,8 +36,8 @@ from typing import NamedTuple
 from dpfix.analysis.model import library, wrappers
 from dpfix.analysis.model.facts import Facts
 from dpfix.analysis.model.vocabulary import Attribute, Search
-from dpfix.analysis.project import syntax
-from dpfix.analysis.project.scopes import Class
+from dpfix.analysis.project import syntax, variables
+from dpfix.analysis.project.scopes import Class, own_name
 from dpfix.findings import Fix
 from dpfix.transforms.form import Form, brief, require, where
 from dpfix.transforms.rule import Hazard, Rule
@@ -56,7 +56,7 @@ def check(facts: Facts) -> Iterator[Hazard]:
     members = [(w, m) for w, use in wide.wrapper_uses() if (m := syntax.attribute_on(use.node))]
     working = {member for wrapper, member in members if not _is_the_models(facts, wrapper, member)}
     for wrapper, member in members:
-        if member not in working:
+        if member not in working and not wrappers.is_given_by_name(wide, wrapper, member.attr):
             by_name[member.attr].setdefault(member, []).extend(wide.wrapped_classes(wrapper))
     for seen in wrapping.seen_here(facts, RULE.name):
         for member in facts.module.attributes(seen.variable):
@@ -109,7 +109,13 @@ def _hazard(facts: Facts, members: Members) -> Hazard:
 
 
 def _set_by_forward(facts: Facts, members: Members) -> list[ast.AST]:
-    attributes = (Attribute(cls, members.nodes[0].attr) for cls in members.classes)
+    name = members.nodes[0].attr
+    methods = filter(None, (facts.classes.method(cls, name) for cls in members.classes))
+    # A method is as stale as what it reads before it has set that itself.
+    reads = [n for method in methods for n in syntax.walk_body(method.node) if own_name(n)]
+    stale = [n for n in reads if syntax.is_load(n) and None in variables.stores_seen_by(n)]
+    names = dict.fromkeys([name, *map(syntax.last_name, stale)])
+    attributes = (Attribute(cls, each) for cls in members.classes for each in names)
     writes = (write for each in attributes for write in facts.writes(each, Search.NEAR))
     return [w.node for w in writes if w.own_class and facts.runs_as_replica(w.node, Search.NEAR)]
 
@@ -117,6 +123,7 @@ def _set_by_forward(facts: Facts, members: Members) -> list[ast.AST]:
 def _unwrap(facts: Facts, members: Members) -> Fix:
     for write in _set_by_forward(facts, members) if any(map(syntax.is_load, members.nodes)) else ():
         require(not write, f"{where(write)} sets it on a replica, so the model's would be stale")
+    wrapping.check_is_only_the_models(facts, members.nodes, members.classes)
     for store in filter(syntax.is_store, members.nodes):
         is_layer = any(value.is_layer for value in facts.origins(store))
         require(not is_layer, f"{where(store)} registers a layer, whose keys would change")

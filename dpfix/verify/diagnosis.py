@@ -16,7 +16,7 @@ from dpfix.observations import Held, Holder, Observation
 from dpfix.verify.devices import CPU
 from dpfix.verify.objects import CONTAINERS, Slot, attributes, walk
 from dpfix.verify.placement import memory_of
-from dpfix.verify.replicas import Access, Call, Replica, TimeLimit
+from dpfix.verify.replicas import Call, Replica, TimeLimit, Touch
 from dpfix.verify.results import Failure
 from dpfix.verify.sites import class_site, classes_of, error_site, summary
 from dpfix.verify.snapshot import Changes
@@ -40,7 +40,7 @@ _CALLABLES = (types.MethodType, types.BuiltinMethodType, types.FunctionType, fun
 class _Route(NamedTuple):
     """Something that a replica could reach through an unregistered attribute that it read."""
 
-    access: Access
+    access: Touch
     owner: nn.Module
     slot: Slot
 
@@ -137,7 +137,7 @@ class Diagnosis:
         message = f"a tensor is not on the replica's device, {self._replica.device}; {symptom}"
         return Failure(message, origin.made, "fixed-device")
 
-    def _reads(self) -> Iterator[Access]:
+    def _reads(self) -> Iterator[Touch]:
         """The last read of each attribute, latest first."""
         seen = set()
         for access in reversed(self._accesses):
@@ -152,7 +152,7 @@ class Diagnosis:
                 self._slots[access.path] = list(self._shared(access, owner))
             yield from (_Route(access, owner, slot) for slot in self._slots[access.path])
 
-    def _shared(self, access: Access, owner: nn.Module) -> Iterator[Slot]:
+    def _shared(self, access: Touch, owner: nn.Module) -> Iterator[Slot]:
         """What an attribute leads to, if the replica has the same as the original."""
         registries = (owner._modules, owner._parameters, owner._buffers)
         # A data descriptor answers in place of whatever the instance holds.
@@ -231,7 +231,7 @@ def _of_global(mismatch: Mismatch) -> Failure | None:
     return None
 
 
-def _blame(rule: str, path: str, access: Access, symptom: str) -> Failure:
+def _blame(rule: str, path: str, access: Touch, symptom: str) -> Failure:
     return Failure(f"`{path}` {_CAUSES[rule]}; {symptom}", access.site, rule, path)
 
 

@@ -30,7 +30,7 @@ class Call(NamedTuple):
     kwargs: dict[str, Any]
 
 
-class Access(NamedTuple):
+class Touch(NamedTuple):
     """A read or an assignment of an attribute, on a replica or on the original."""
 
     path: str
@@ -48,7 +48,7 @@ class Replica:
     paths: dict[int, str]
     """By id, the paths of its own modules and of the original's."""
     watch: Watch
-    accesses: list[Access]
+    accesses: list[Touch]
     output: Any = None
     error: BaseException | None = None
     thread: int | None = None
@@ -146,7 +146,7 @@ def run_replicas(
     def apply_in_turns(modules: Sequence[nn.Module], *args: Any, **kwargs: Any) -> Any:
         for module, index in zip(modules, wrapper.device_ids, strict=False):
             paths = {id(m): path for root in (model, module) for path, m in root.named_modules()}
-            device, accesses = torch.device("cuda", index), list[Access]()
+            device, accesses = torch.device("cuda", index), list[Touch]()
             replicas.append(Replica(device, paths, Watch(devices, device, accesses), accesses))
         turns = _Turns(len(modules))
         runs: Any = [partial(run, turns, *numbered) for numbered in enumerate(modules)]
@@ -194,7 +194,7 @@ def _note(module: nn.Module, name: str, is_write: bool) -> None:
         value = vars(module).get(name) if site else None
         items = value.values() if isinstance(value, dict) else value if type(value) is list else ()
         held = tuple(item for item in items if type(item) is torch.Tensor)
-        replica.accesses.append(Access(join(prefix, name), module, name, is_write, site, held))
+        replica.accesses.append(Touch(join(prefix, name), module, name, is_write, site, held))
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from torch.nn.modules.batchnorm import _NormBase
 
 from dpfix.verify.compare import difference, is_identical
 from dpfix.verify.objects import join
-from dpfix.verify.replicas import Access, Replica
+from dpfix.verify.replicas import Replica, Touch
 from dpfix.verify.results import Failure, Site
 from dpfix.verify.sites import class_site
 from dpfix.verify.snapshot import Changes
@@ -20,7 +20,7 @@ def state_failures(
 ) -> Iterator[Failure | str]:
     """Failures, and notes. Expects the model as the replicas left it."""
     (first, second), (kept,) = single.changes, parallel.changes
-    accesses: dict[str, list[Access]] = {}
+    accesses: dict[str, list[Touch]] = {}
     for access in replicas[0].accesses:
         accesses.setdefault(access.path, []).append(access)
 
@@ -104,11 +104,11 @@ def _is_from_second(value: Any, second: Any, replicas: Sequence[Replica]) -> boo
     return not isinstance(value, Tensor) and is_identical(value, second)
 
 
-def _is_scratch(accesses: Sequence[Access]) -> bool:
+def _is_scratch(accesses: Sequence[Touch]) -> bool:
     """Whether the call assigns the attribute before it reads it, and then does read it."""
     return bool(accesses) and accesses[0].is_write and not all(a.is_write for a in accesses)
 
 
-def _site(accesses: Sequence[Access]) -> Site | None:
+def _site(accesses: Sequence[Touch]) -> Site | None:
     ranked = sorted(accesses, key=lambda access: not access.is_write)
     return next((access.site for access in ranked if access.site), None)

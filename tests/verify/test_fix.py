@@ -8,7 +8,7 @@ import pytest
 from contract import GOLDEN, check_contract
 
 from dpfix.verify import command
-from dpfix.verify.fixing.search import Search
+from dpfix.verify.fixing.search import Rounds
 from dpfix.verify.options import Options
 
 OBSERVED = sorted((Path(__file__).parent / "observed").glob("*.py"))
@@ -94,7 +94,7 @@ def test_what_the_source_does_not_show(fix, path, tmp_path):
     ],
 )
 def test_the_run_alone_finds_a_form(fix, name, monkeypatch, tmp_path):
-    monkeypatch.setattr(Search, "_from_source", lambda search: iter(()))
+    monkeypatch.setattr(Rounds, "_from_source", lambda search: iter(()))
     status, said, _ = fix(golden(name).read_text())
     assert status == 0, said
     assert_keeps_the_contract(golden(name), tmp_path)

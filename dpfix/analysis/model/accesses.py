@@ -48,13 +48,17 @@ def accesses(q: Questions, attribute: Attribute, how_far: Search) -> Iterator[Ac
         return
     for access in _by_others(q, attribute, how_far is Search.NEAR):
         q.take_step()
-        if access.own_class not in near and _is_about(q, access, attribute) and not _is_option(q, access):
+        if (
+            access.own_class not in near
+            and _is_about(q, access, attribute)
+            and not _is_option(q, access)
+        ):
             yield access
     if is_thorough:
         for module in q.project.texts.having(stored) if stored != name else []:
             yield from chain.from_iterable(_by_class(module, stored).values())
         if how_far is Search.PROJECT:
-            yield from _reflected(q.guess, attribute)
+            yield from _reflected(q.bounded_guess, attribute)
         yield from (each for word in sorted({name, stored}) for each in _unseen(q, cls, word))
 
 
@@ -81,7 +85,11 @@ def _by_class(module: Module, name: str) -> dict[Class | None, list[Access]]:
     if name not in known:
         found: dict[Class | None, list[Access]] = {}
         for access in (each for scope in module.scopes_with(name) for each in _named(scope, name)):
-            given = variables.definitions(access.receiver) if access.own_class and access.receiver else []
+            given = (
+                variables.definitions(access.receiver)
+                if access.own_class and access.receiver
+                else []
+            )
             is_rebound = not all(isinstance(each, ast.arg) for each in given)  # `self = other`
             found.setdefault(None if is_rebound else access.own_class, []).append(access)
         known[name] = found

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from dpfix.analysis.model import guesses, wrappers
 from dpfix.analysis.model.questions import Questions
-from dpfix.analysis.model.vocabulary import Kind, Path, Use, classes_of, only
+from dpfix.analysis.model.vocabulary import How, Kind, Path, Use, classes_of, only
 from dpfix.analysis.project import search, syntax, variables
 from dpfix.analysis.solver import query
 
@@ -31,11 +31,10 @@ def pairs(q: Questions) -> Iterator[tuple[End, End]]:
     for call in (call for module in modules for call in module.calls_named("state_dict")):
         if not (save := _end(q, call, wrapped)):
             continue
-        for use in q.follow(call):
-            yield from ((save, load) for load in _load_at(q, use, wrapped))
+        yield from ((save, load) for load in _loads(q, call, (), wrapped))
         for written, path in _written(q, call):
             for read in (each for each in reads if _may_be_one_file(q, written, each)):
-                loads = (end for use in q.follow(read, path) for end in _load_at(q, use, wrapped))
+                loads = _loads(q, read, path, wrapped)
                 yield from ((save, load) for load in loads if _may_be_alike(q, save, load))
 
 
@@ -49,6 +48,17 @@ def _end(q: Questions, call: ast.AST, wrapped: set[ast.AST]) -> End | None:
     is_bare = only(values, Kind.MODULE) and not any(wrappers.is_wrapper(q, v) for v in values)
     is_inside = syntax.last_name(model) == "module" and syntax.receiver_of(model) in wrapped
     return End(call, model, model in wrapped or (False if is_bare or is_inside else None))
+
+
+def _loads(q: Questions, state: ast.AST, path: Path, wrapped: set[ast.AST]) -> Iterator[End]:
+    """Code that goes through the keys, or changes them, is an end that may need either form."""
+    uses = [use for use in q.follow(state, path) if not use.path]
+    handled = (How.MUTATE, How.ITERATE, How.ESCAPE)
+    others = [u for u in uses if u.how in handled and u.name not in ("load_state_dict", "save")]
+    if not any(use.how is not How.ITERATE for use in others):
+        yield from (end for use in uses for end in _load_at(q, use, wrapped))
+    if others and isinstance(state, ast.Call):
+        yield End(state, state, None)
 
 
 def _load_at(q: Questions, use: Use, wrapped: set[ast.AST]) -> list[End]:
@@ -78,4 +88,6 @@ def _may_be_one_file(q: Questions, save: ast.AST, load: ast.Call) -> bool:
 def _may_be_alike(q: Questions, save: End, load: End) -> bool:
     """A save whose class is unknown may be the one that suits a load, so it is kept too."""
     saved, loaded = ({*classes_of(wrappers.models_in(q, end.model))} for end in (save, load))
+    if load.call is load.model:  # Its keys are handled, for whichever model.
+        return True
     return bool(saved & loaded) or (not saved and save.is_wrapped in (None, load.is_wrapped))

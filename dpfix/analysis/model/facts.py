@@ -39,7 +39,7 @@ from dpfix.analysis.model.questions import Project, Questions
 from dpfix.analysis.model.vocabulary import Attribute, How, Path, Search, Use
 from dpfix.analysis.project import search, syntax, variables
 from dpfix.analysis.project.scopes import Class, Module, scope_of
-from dpfix.analysis.solver import query
+from dpfix.analysis.solver import new_solvers, query
 from dpfix.settings import Settings
 
 
@@ -55,23 +55,24 @@ class Facts(Questions):
     ) -> None:
         super().__init__(project, settings.entry | {"forward", "__call__"}, is_certain=is_certain)
         self.module, self.settings = module, settings
+        if not is_certain:  # No guess depends on which file is examined, so they are all kept.
+            self.solvers = project.guesses.setdefault((self.entries, self.search), self.solvers)
 
     @cached_property
     def certain(self) -> Facts:
         facts = Facts(self.project, self.module, self.settings, is_certain=True)
-        facts.guess = self
+        bounded = facts.bounded_guess = Facts(self.project, self.module, self.settings)
+        bounded.solvers = new_solvers()
+        facts.guess = facts.counted_by = bounded.counted_by = self
         return facts
 
-    @property
+    @cached_property
     def project_wide(self) -> Facts:
-        """Guesses that follow values through all files, and are kept for the whole run."""
-        if self.entries not in self.project.wide:
-            facts = self.project.wide[self.entries] = Facts(
-                self.project, self.module, self.settings
-            )
-            facts.search = Search.PROJECT
-        known: Facts = self.project.wide[self.entries]
-        return known
+        """Guesses that follow values through all files."""
+        facts = Facts(self.project, self.module, self.settings)
+        facts.search = Search.PROJECT
+        facts.solvers = self.project.guesses.setdefault((self.entries, facts.search), new_solvers())
+        return facts
 
     # Wrappers and what they return; ask these of `project_wide`
     wrapper_uses = wrappers.wrapper_uses
@@ -165,10 +166,13 @@ class Facts(Questions):
     layer_devices = placement.layer_devices
     is_split = placement.is_split
 
-    @query("attributes")
-    def assigned_attributes(self) -> Iterator[Attribute]:
+    def assigned_attributes(self) -> tuple[Attribute, ...]:
         """The attributes that the file's Modules assign."""
-        for cls in self.module.walk():
+        return self._assigned_in(self.module)
+
+    @query("attributes")
+    def _assigned_in(self, module: Module) -> Iterator[Attribute]:
+        for cls in module.walk():
             if isinstance(cls, Class) and (names := assigned_names(self.project, cls)):
                 if self.is_module(cls):
                     yield from (Attribute(cls, name) for name in names)

@@ -64,3 +64,24 @@ def names_module_class(dotted: str) -> bool:
 def says_hidden(comment: str) -> bool:
     """Whether a comment says that modules are left unregistered on purpose."""
     return bool(_HIDDEN.search(comment))
+
+
+def names_random(dotted: str) -> bool:
+    return bool(
+        re.search(
+            r"rand|normal_?$|uniform|bernoulli|multinomial|dropout|sample$|nn\.init\.", dotted
+        )
+    )
+
+
+def names_whole_numbers(dtype: str) -> bool:
+    return dtype.lower().startswith(("int", "uint", "long", "short", "bool", "byte"))
+
+
+def names_bare_module(base: str) -> bool:
+    """Whether a base from another package seems to be no framework that calls other methods."""
+    return "Module" in base
+
+
+def names_forward(method: str) -> bool:
+    return method.lstrip("_").startswith("forward")

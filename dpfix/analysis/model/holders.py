@@ -38,7 +38,7 @@ def method_uses(
 def may_hold(q: Questions, node: ast.expr, cls: Class) -> bool:
     values = instances.candidates(q, node)
     is_open = any(v.kind is Kind.MODULE and not (v.node is node and v.dotted) for v in values)
-    if is_open and any(use.how in _ATTACH for use in _ways_out(q.guess, cls)):
+    if is_open and any(use.how in _ATTACH for use in _ways_out(q.bounded_guess, cls)):
         return True
     return any(_holders(q, value, cls) for value in values)
 
@@ -84,7 +84,7 @@ def _holders(q: Questions, value: Value, cls: Class) -> Iterator[Value]:
     inner: list[Value] = []
     is_unknown = instances.is_of_any_class(q, value)
     is_inside = value.path or isinstance(value.node, ast.Attribute)
-    if value.dotted.endswith("DataParallel") and isinstance(value.node, ast.Call):
+    if library.is_wrapper(value.dotted) and isinstance(value.node, ast.Call):
         inner = [
             v for given in syntax.arguments(value.node)[:1] for v in instances.candidates(q, given)
         ]
@@ -99,15 +99,19 @@ def _holders(q: Questions, value: Value, cls: Class) -> Iterator[Value]:
         ):
             yield value
     elif value.kind is Kind.MODULE:
-        held = (each for child in children(q.guess, value) for each in q.guess.given(child))
-        inner = [child for child in held if _may_get(q, child, cls)]
+        inner = [child for child in _given_children(q.guess, value) if _may_get(q, child, cls)]
     if any(_holders(q, given, cls) for each in inner for given in q.guess.given(each)):
         yield value
 
 
+@query("children")
+def _given_children(q: Questions, module: Value) -> Iterator[Value]:
+    return (each for child in children(q, module) for each in q.given(child))
+
+
 def _may_get(q: Questions, child: Value, cls: Class) -> bool:
     """A child of unknown class can be ours only if ours leave sight, or are looked up by name."""
-    if not instances.is_of_any_class(q.guess, child) or _ways_out(q.guess, cls):
+    if not instances.is_of_any_class(q.guess, child) or _ways_out(q.bounded_guess, cls):
         return True
     makers = [child.node, *(maker.node for maker in q.guess.called(child.node))]
     return any(

@@ -104,7 +104,7 @@ def is_of_any_class(q: Questions, value: Value) -> bool:
     if isinstance(value.ref, Class) and value.kind in (Kind.MODULE, Kind.OBJECT):
         is_proxy = not value.is_self and q.classes.method(value.ref, "__getattr__")
         return q.is_certain and (_is_open(q.project, value.ref) or bool(is_proxy))
-    is_generic = value.ref in (None, "torch.nn.Module") or value.dotted.endswith("DataParallel")
+    is_generic = value.ref in (None, "torch.nn.Module") or library.is_wrapper(value.dotted)
     return value.kind in (Kind.UNKNOWN, Kind.MODULE) and is_generic
 
 

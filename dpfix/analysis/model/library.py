@@ -404,6 +404,7 @@ MODULE_ATTRIBUTES = _words(
     register_state_dict_post_hook register_state_dict_pre_hook requires_grad_ set_extra_state
     set_submodule share_memory state_dict to to_empty train training type xpu zero_grad"""
 )
+WRAPPER = "torch.nn.DataParallel"
 WRAPPER_ATTRIBUTES = MODULE_ATTRIBUTES | _words(
     """module device_ids dim output_device src_device_obj replicate scatter parallel_apply gather
     _modules _parameters _buffers _apply _get_name _forward_hooks _forward_pre_hooks
@@ -514,6 +515,21 @@ def is_module_class(dotted: str) -> bool:
     return dotted.startswith(("torch.nn.", "torch.ao.nn.")) or (
         dotted.startswith("torch.") and last.endswith(("Module", "Stub"))
     )
+
+
+def is_wrapper(dotted: str) -> bool:
+    """Whether a class holds a model in `module`. Other packages name theirs as torch does."""
+    return dotted.endswith("DataParallel")
+
+
+def takes_no_values(name: str) -> bool:
+    """Whether a new tensor gets only the size, type or device of another."""
+    return name.startswith("new") or name.endswith("_like")
+
+
+def is_loss(dotted: str) -> bool:
+    """Whether a layer of torch's takes `reduction`."""
+    return dotted in LAYERS and dotted.endswith("Loss")
 
 
 def is_container(dotted: str) -> bool:

@@ -19,7 +19,7 @@ from dpfix.analysis.model.vocabulary import (
     only,
 )
 from dpfix.analysis.project import syntax, variables
-from dpfix.analysis.project.scopes import Class
+from dpfix.analysis.project.scopes import Class, self_class
 from dpfix.analysis.solver import query
 
 
@@ -84,14 +84,16 @@ def reductions(q: Questions, value: Value) -> Iterable[Reduction]:
         case ast.BinOp(left, op, right) | ast.AugAssign(left, op, right):
             return _combined(q, left, op, right)
         case ast.Call() if call := q.library_call(node):
-            if call.last.endswith("loss") or (call.rank is Rank.REDUCED and call.tensors == 2):
+            if call.rank is Rank.REDUCED and call.tensors == 2:
                 return [_chosen(q, node, places=2)]
+            if call.is_fully_reduced and not _has_input(node):
+                return [Reduction.MEAN]  # Each replica gives the same, as for a penalty on weights.
             if call.is_fully_reduced:
                 return [next((r for r in Reduction if r.value == call.last), Reduction.OTHER)]
             if call.made in (Made.VIEW, Made.COPY) and call.rank is Rank.SAME:
                 return reductions_of(q, call.operands[0])
         case ast.Call() if layers := q.origins(node.func):
-            if all(each.dotted.endswith("Loss") and each.kind is Kind.MODULE for each in layers):
+            if all(library.is_loss(each.dotted) and each.kind is Kind.MODULE for each in layers):
                 return [_chosen(q, each.node, places=1) for each in layers]
     return [Reduction.NONE]
 
@@ -104,22 +106,34 @@ def _combined(q: Questions, left: ast.expr, op: ast.operator, right: ast.expr) -
     first = {r for v in values if v.kind is not Kind.CONSTANT for r in reductions(q, v)}
     second = reductions_of(q, right)
     if isinstance(op, ast.Add | ast.Sub):
-        return first | second
+        is_shifted = any(is_setting(q, n) and not _is_zero(q, n) for n in (left, right))
+        return first | second | ({Reduction.MEAN} if is_shifted and first | second else set())
     if isinstance(op, ast.Mult) and (is_setting(q, left) or is_setting(q, right)):
         return second if is_setting(q, left) else first
     if Reduction.NONE in first or not (is_setting(q, right) or Reduction.NONE not in second):
         return {Reduction.NONE}
     # A sum that is divided may have become a mean over the replica's share.
     is_scaled = isinstance(op, ast.Div) and isinstance(right, ast.Constant)
-    return first if is_scaled else {Reduction.OTHER for _ in first}
+    return first if is_scaled else {Reduction.OTHER for _ in first | second}
 
 
 def is_setting(q: Questions, node: ast.expr) -> bool:
     """Whether an expression gives a number that is the same for any batch, as far as shows."""
     values = q.values(node)
     is_plain = only(values, Kind.CONSTANT, Kind.UNKNOWN)
-    made = (each for value in values for each in syntax.walk(value.node))
-    return is_plain and not any(isinstance(each, ast.Call | ast.Subscript) for each in made)
+    made = (each for value in values for each in variables.sources(value.node))
+    is_computed = any(isinstance(each, ast.Call | ast.Subscript) for each in made)
+    return is_plain and not is_computed and not _has_input(node)
+
+
+def _has_input(node: ast.AST) -> bool:
+    """Whether something is computed from its function's arguments."""
+    names = (each for each in variables.sources(node) if not self_class(each))
+    return any(isinstance(b, ast.arg) for name in names for b in variables.definitions(name))
+
+
+def _is_zero(q: Questions, node: ast.expr) -> bool:
+    return syntax.is_augmented(node) or q.truths(node, True) == {False}
 
 
 def _chosen(q: Questions, call: ast.AST, places: int) -> Reduction:

@@ -11,7 +11,6 @@ import ast
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
 
 from dpfix.analysis.model import library
 from dpfix.analysis.model.vocabulary import (
@@ -31,7 +30,7 @@ from dpfix.analysis.project.classes import Classes
 from dpfix.analysis.project.names import Names
 from dpfix.analysis.project.scopes import Function
 from dpfix.analysis.project.texts import Texts
-from dpfix.analysis.solver import Remembering
+from dpfix.analysis.solver import Remembering, Solver
 
 Carry = Callable[[Use], object]
 """Whether the result of a use carries the value on, as a tensor's view does."""
@@ -51,8 +50,8 @@ class Project(Remembering):
         self.texts = texts
         self.names = Names(texts, library.exists)
         self.classes = Classes(self.names)
-        self.wide: dict[frozenset[str], Any] = {}
-        """The questions that span the project, for each set of entries."""
+        self.guesses: dict[tuple[frozenset[str], Search], dict[str, Solver]] = {}
+        """What has been guessed so far, for each set of entries and each reach of a search."""
 
 
 class Questions(Remembering, ABC):
@@ -65,14 +64,18 @@ class Questions(Remembering, ABC):
         """Whether answers must cover every possibility, if only with "unknown", or may guess."""
         self.guess: Questions = self
         """The same questions, where a guess will do."""
+        self.bounded_guess: Questions = self
+        """For a guess that may take very long. Its steps count, so no other file gets it."""
+        self.counted_by: Questions | None = None
         self.search = Search.PROJECT if is_certain else Search.NEAR
         self.steps_left = math.inf
 
     def take_step(self) -> None:
         """Counts only what is done afresh for each file, so the order of files does not matter."""
-        self.guess.steps_left -= 1
-        if self.guess.steps_left < 0:
-            raise OutOfSteps
+        if self.counted_by:
+            self.counted_by.steps_left -= 1
+            if self.counted_by.steps_left < 0:
+                raise OutOfSteps
 
     @abstractmethod
     def values(self, node: ast.AST, /) -> tuple[Value, ...]: ...

@@ -20,7 +20,7 @@ def is_entry(q: Questions, scope: Scope) -> bool:
         and isinstance(cls, Class)
         and scope.receiver is not None
         and instances.is_module(q, cls)
-        and not any(base.endswith("DataParallel") for base in q.classes.outside_bases(cls))
+        and not any(library.is_wrapper(base) for base in q.classes.outside_bases(cls))
     )
 
 
@@ -62,7 +62,7 @@ def _may_be_called(q: Questions, scope: Function) -> bool:
         return True
     name = scope.name
     if name in callers.IMPLICIT and scope.owner and not instances.is_module(q, scope.owner):
-        return not any(b.endswith("DataParallel") for b in q.classes.outside_bases(scope.owner))
+        return not any(library.is_wrapper(b) for b in q.classes.outside_bases(scope.owner))
     is_implicit = name in library.MODULE_ATTRIBUTES or name in q.entries or name.endswith("__")
     if is_implicit or scope.is_marked("classmethod"):
         return False

@@ -102,5 +102,5 @@ def _role_in_layer(q: Questions, call: ast.Call) -> How:
     if not (all(layers) and has(values, Kind.MODULE)):
         return How.ESCAPE
     is_pure = all(layer and (layer.has_weights or layer.options) for layer in layers)
-    is_loss = all(value.dotted.endswith("Loss") for value in values)
+    is_loss = all(library.is_loss(value.dotted) for value in values)
     return How.OPERAND if is_pure or is_loss or not q.is_certain else How.ESCAPE

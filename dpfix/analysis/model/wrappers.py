@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
-from dpfix.analysis.model import callers, holders, instances, reach
+from dpfix.analysis.model import callers, holders, instances, library, reach
 from dpfix.analysis.model.questions import Questions
 from dpfix.analysis.model.vocabulary import How, Kind, Search, Use, Value, classes_of
-from dpfix.analysis.project import search, syntax, variables
+from dpfix.analysis.project import conditions, search, syntax, variables
 from dpfix.analysis.project.scopes import Class, Function, in_same_scope, own_name, scope_of
 from dpfix.analysis.solver import query
 
-WRAPPER = "torch.nn.DataParallel"
 _TYPE_TESTS = ("isinstance", "hasattr", "type", "__class__", "module")
+_SET_BY_NAME = ("setattr", "add_module", "register_module", "register_buffer", "register_parameter")
 _MOST_PARTS = 300
 
 
@@ -30,7 +30,7 @@ class Wrapper(NamedTuple):
 @query("wrappers")
 def wrappers(q: Questions) -> Iterator[Wrapper]:
     """Each call in the project that makes one."""
-    for mention in search.calls_of(q.names, WRAPPER):
+    for mention in search.calls_of(q.names, library.WRAPPER):
         whole = syntax.whole_expression(mention)
         if call := syntax.call_of(mention):
             yield Wrapper(call, None)
@@ -59,11 +59,22 @@ def wrapper_uses(q: Questions) -> Iterator[tuple[Wrapper, Use]]:
         yield from ((wrapper, use) for use in uses if not use.path)
 
 
+def is_given_by_name(q: Questions, wrapper: Wrapper, name: str) -> bool:
+    """Whether `setattr`, `add_module` or their like may put a name on the wrapper itself."""
+    uses = (use for each, use in wrapper_uses(q) if each == wrapper and use.how is How.MUTATE)
+    calls = (use for use in uses if use.name in _SET_BY_NAME)
+    keys = (syntax.argument(use.at, int(use.name == "setattr"), "name") for use in calls)
+    return any(syntax.string_of(key) in (None, name) for key in keys)
+
+
 def wrapper_calls(q: Questions) -> Iterator[tuple[Wrapper, ast.Call]]:
     """The calls whose results are gathered in the usual way."""
     for wrapper, use in wrapper_uses(q):
         if use.how is How.CALL and isinstance(use.at, ast.Call):
-            if not overrides(q, wrapper, "forward", "gather", "__call__"):
+            ids = syntax.argument(wrapper.call, 1, "device_ids")
+            listed = getattr(ids, "elts", [])
+            has_one_gpu = len(listed) == 1 and not syntax.has_star(listed)
+            if not (has_one_gpu or overrides(q, wrapper, "forward", "gather", "__call__")):
                 yield wrapper, use.at
 
 
@@ -107,8 +118,7 @@ def is_inside_of(node: ast.AST, wrapper: ast.AST) -> bool:
 
 def _is_told_apart(wrapper: Wrapper, read: ast.expr) -> bool:
     """Whether a read stands where the code has a bare model: it has another arm for the wrapper."""
-    wrapped_if = _tests(wrapper.call)
-    if any(wrapped_if.get(test, holds) != holds for test, holds in _tests(read).items()):
+    if conditions.contradict(wrapper.call, read):
         return True
     choices = list(syntax.branches(read).items())
     exits = [s for s in scope_of(read).index.returns if syntax.is_before(s, read)]
@@ -122,17 +132,6 @@ def _is_told_apart(wrapper: Wrapper, read: ast.expr) -> bool:
         if (arms and arm not in arms) or (test and _asks_its_type(test, read) and arm not in arms):
             return True
     return False
-
-
-def _tests(node: ast.AST) -> dict[str, bool]:
-    """The conditions under which a node runs, each with whether it holds there."""
-    found = {}
-    for arm in ("body", "orelse"):
-        for test in syntax.conditions(node, arm):
-            is_negated = isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not)
-            text = ast.unparse(test.operand if isinstance(test, ast.UnaryOp) else test)
-            found[text.removeprefix("self.")] = (arm == "body") != is_negated
-    return found
 
 
 def _asks_its_type(test: ast.expr, read: ast.expr) -> bool:
@@ -163,7 +162,7 @@ def _is_in_place(store: ast.Attribute, site: ast.AST) -> bool:
 
 def is_wrapper(q: Questions, value: Value) -> bool:
     bases = q.classes.outside_bases(value.ref) if isinstance(value.ref, Class) else [value.dotted]
-    return value.kind is Kind.MODULE and WRAPPER in bases
+    return value.kind is Kind.MODULE and library.WRAPPER in bases
 
 
 @query("wrappers")

@@ -1,10 +1,10 @@
 """The forms for a cache of tensors: the device in its key, or a move where its entries are used."""
 
 import ast
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from dpfix.analysis.model import guesses, library
 from dpfix.analysis.model.facts import Facts
 from dpfix.analysis.model.vocabulary import Attribute, How, Inside, Use, named
 from dpfix.analysis.project import syntax, variables
@@ -14,7 +14,6 @@ from dpfix.findings import Fix
 from dpfix.transforms.form import Form, change, needed, require, where
 from dpfix.transforms.shared import moving, originals
 
-_RANDOM = re.compile(r"rand|normal_?$|uniform|bernoulli|multinomial|dropout|sample$|nn\.init\.")
 _TAKE_NO_VALUES = (How.INSPECT, How.ANY_DEVICE, How.PLACE, How.TRUTH, How.TYPE_TEST)
 
 
@@ -39,12 +38,12 @@ def check_is_made_again(facts: Facts, store: ast.AST) -> None:
     inner = [node for each in originals.reached(facts, called) for node in each.index.calls]
     for call in (node for node in [*nodes, *inner] if isinstance(node, ast.Call)):
         name = facts.names.dotted(call.func) or syntax.last_name(call)
-        require(not _RANDOM.search(name), reason)
+        require(not guesses.names_random(name), reason)
     for node in nodes:
         is_input = any(isinstance(each, ast.arg) for each in variables.definitions(node))
         if is_input and facts.is_on_replica(node) and not syntax.call_of(node):
             use = facts.use_at(node)
-            is_like = use.name.startswith("new") or use.name.endswith("_like")
+            is_like = library.takes_no_values(use.name)
             require(use.how in _TAKE_NO_VALUES or is_like, reason)
 
 

@@ -7,7 +7,7 @@ from dpfix.analysis.model import library
 from dpfix.analysis.model.facts import Facts
 from dpfix.analysis.model.vocabulary import How, Kind, only
 from dpfix.analysis.project import syntax, variables
-from dpfix.analysis.project.scopes import own_name, scope_of
+from dpfix.analysis.project.scopes import own_name, scope_of, self_class
 from dpfix.editing import operations as op
 from dpfix.findings import Edit, Fix
 from dpfix.transforms.form import Form, change, require, where
@@ -23,8 +23,30 @@ def _copy_in(facts: Facts, rebound: Rebound) -> Fix:
     for call in rebound.registrations:
         given = facts.origins(syntax.argument(call, 1, "tensor"))
         require(not any(value.is_none for value in given), f"{where(call)} may give it no tensor")
+        made = variables.sole_value(syntax.argument(call, 1, "tensor") or ast.Constant(None))
+        is_single = facts.ranks(made) == (0,) or [*map(ast.unparse, getattr(made, "args", []))] == [
+            "1"
+        ]
+        may_grow = any(map(_may_have_dimensions, rebound.writes))
+        require(
+            not (is_single and may_grow), f"{where(call)} gives it one element, and it may grow"
+        )
     edits = [edit for write in rebound.writes for edit in _update(facts, write)]
     return Fix(f"update `{rebound.writes[0].attr}` in place", tuple(edits))
+
+
+def _may_have_dimensions(write: ast.Attribute) -> bool:
+    """Whether an input goes into the value other than as `x.mean()` does, reduced to a number."""
+    value = syntax.value_of(write) or write
+    names = (n for n in variables.sources(value) if isinstance(n, ast.Name) and not self_class(n))
+    inputs = [n for n in names if any(isinstance(b, ast.arg) for b in variables.definitions(n))]
+    return not all(any(map(_gives_a_number, syntax.outward(name))) for name in inputs)
+
+
+def _gives_a_number(node: ast.AST) -> bool:
+    is_bare = isinstance(node, ast.Call) and not syntax.arguments(node)
+    is_reduced = syntax.last_name(node) in ("mean", "sum", "max", "min", "std", "var", "norm")
+    return (is_bare and is_reduced) or syntax.last_name(node) in ("len", "size", "shape")
 
 
 def _update(facts: Facts, write: ast.Attribute) -> list[Edit]:
@@ -41,7 +63,7 @@ def _update(facts: Facts, write: ast.Attribute) -> list[Edit]:
     )
     require(is_updated and not is_resized, f"{where(write)} may give it another size")
     for read in scope_of(write).index.attributes[write.attr]:
-        is_earlier = syntax.is_before(read, write) and read not in sources
+        is_earlier = syntax.is_before(read, statement)
         is_saved = is_earlier and facts.use_at(read).name not in ("Add", "Sub", "clone")
         is_used = is_saved and facts.use_at(read).how in (How.OPERAND, How.ESCAPE, How.ATTRIBUTE)
         require(not is_used, f"backward may need the old value, which {where(read)} has used")

@@ -7,14 +7,14 @@ from contextlib import suppress
 from dpfix.analysis.model import wrappers
 from dpfix.analysis.model.facts import Facts
 from dpfix.analysis.model.questions import OutOfSteps
-from dpfix.analysis.model.vocabulary import Kind, Value
-from dpfix.analysis.project import syntax
-from dpfix.analysis.project.scopes import Class
+from dpfix.analysis.model.vocabulary import Callee, Kind, Value
+from dpfix.analysis.project import syntax, variables
+from dpfix.analysis.project.scopes import Class, default_of, function_of, own_name
 from dpfix.editing import operations as op
 from dpfix.editing.support import Support, check_unbound
 from dpfix.findings import Edit
 from dpfix.observations import Observation
-from dpfix.transforms.form import change
+from dpfix.transforms.form import change, require, where
 
 
 def wrapped_models(facts: Facts, rule: str) -> list[Class]:
@@ -34,6 +34,35 @@ def seen_here(facts: Facts, rule: str) -> Iterator[Observation]:
     for seen in facts.settings.observations:
         if seen.rule == rule and seen.site and seen.site.path == facts.module.file.path:
             yield seen
+
+
+def check_is_only_the_models(
+    facts: Facts, nodes: list[ast.Attribute], classes: list[Class]
+) -> None:
+    """Other code must not keep the name on the wrapper, where a rewritten use would miss it."""
+    name, is_set = nodes[0].attr, any(map(syntax.is_store, nodes))
+    members = (member for cls in classes for member in facts.classes.lineage(cls))
+    is_models = any(c.index.bindings[name] or c.attributes(name) for c in members)
+    for scope in (s for m in facts.project.texts.having(name) for s in m.scopes_with(name)):
+        for node in scope.index.attributes[name] if not is_models else ():
+            is_outside = syntax.is_store(node) and not own_name(node) and node not in nodes
+            require(not is_outside, f"{where(node)} may put it on the wrapper")
+        for text in scope.index.spelled[name] if is_set else ():
+            is_read = syntax.last_name(syntax.call_taking(text) or text) in ("getattr", "hasattr")
+            require(not is_read, f"{where(text)} may look for it on the wrapper")
+
+
+def is_switched_off(facts: Facts, result: ast.expr, cls: Class) -> bool:
+    """Whether `forward` returns something only for a flag that no call of the wrapper passes."""
+    wide, function = facts.project_wide, function_of(result)
+    calls = [call for each, call in wide.wrapper_calls() if cls in wide.wrapped_classes(each)]
+    flags = (b for test in syntax.conditions(result, "body") for b in variables.definitions(test))
+    for flag in flags if calls and function else ():
+        default = default_of(flag)
+        if function and isinstance(default, ast.Constant) and not default.value:
+            if not any(syntax.is_spread(c) or flag in Callee(function, 1).bind(c) for c in calls):
+                return True
+    return False
 
 
 def unwrapped(facts: Facts, node: ast.expr) -> list[Edit]:

@@ -19,7 +19,7 @@ from dpfix.verify import findings
 from dpfix.verify.fixing import listing
 from dpfix.verify.fixing.drafts import Draft
 from dpfix.verify.fixing.isolation import Runs, Task
-from dpfix.verify.fixing.search import Observe, Search
+from dpfix.verify.fixing.search import Observe, Rounds
 from dpfix.verify.options import Options
 from dpfix.verify.records import Record
 
@@ -38,7 +38,7 @@ def fix(
     selection, settings = configs.discover(paths), configs.at(common_folder(paths)).settings
     targets = {each.path: each for each in selection.targets if not is_installed(each.path)}
     original = Draft(Engine(selection, settings, options.mode), targets)
-    search = Search(first, observe, original)
+    search = Rounds(first, observe, original)
     has_ended = search.run()
     draft, err = search.now.draft, Stream(sys.stderr)
     outcomes, records = list(draft.changed.values()), search.explained()

@@ -6,11 +6,11 @@ from dpfix.report.outcomes import Mode
 from dpfix.report.streams import Stream
 from dpfix.report.summary import plural
 from dpfix.verify.fixing.drafts import Draft
-from dpfix.verify.fixing.search import MOST_ROUNDS, UNREPEATABLE, Search, Verdict
+from dpfix.verify.fixing.search import MOST_ROUNDS, UNREPEATABLE, Rounds, Verdict
 from dpfix.verify.records import Record
 
 
-def lines(search: Search, draft: Draft, has_ended: bool, stream: Stream) -> list[str]:
+def lines(search: Rounds, draft: Draft, has_ended: bool, stream: Stream) -> list[str]:
     """`draft` is the one in which lines are counted."""
     kept = [each for each in search.verdicts if not each.harm]
     groups = {

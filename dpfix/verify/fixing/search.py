@@ -31,7 +31,7 @@ class Verdict(NamedTuple):
     """What a dropped fix from the run was meant to mend."""
 
 
-class Search:
+class Rounds:
     def __init__(self, first: Mapping[str, Record], observe: Observe, draft: Draft) -> None:
         self._first, self._observe = first, observe
         self.now = Tried(draft, first)

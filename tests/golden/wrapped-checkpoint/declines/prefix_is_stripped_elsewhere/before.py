@@ -18,6 +18,7 @@ class Net(nn.Module):
 
 def use():
     model = nn.DataParallel(Net().to(DEVICE))
-    names = [name[len("module.") :] for name in model.state_dict()]
-    Net().load_state_dict(model.state_dict())
+    state = model.state_dict()
+    names = [name[len("module.") :] for name in state]
+    Net().load_state_dict(state)
     return names

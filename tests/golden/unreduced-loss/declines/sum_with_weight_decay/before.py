@@ -1,0 +1,20 @@
+"""Each replica adds the whole penalty."""
+
+import torch
+from torch import nn
+
+DEVICE = "cuda:0" if torch.cuda.is_available() else "cpu"
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.fc = nn.Linear(4, 4)
+
+    def forward(self, x):
+        return self.fc(x).sum() + self.fc.weight.pow(2).sum()
+
+
+def use():
+    model = nn.DataParallel(Net().to(DEVICE))
+    return model(torch.ones(4, 4)).item()

@@ -1,0 +1,21 @@
+"""These need one number too."""
+
+import torch
+from torch import nn
+
+DEVICE = "cuda:0" if torch.cuda.is_available() else "cpu"
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.fc = nn.Linear(4, 4)
+
+    def forward(self, x):
+        return self.fc(x).mean()
+
+
+def use():
+    model = nn.DataParallel(Net().to(DEVICE))
+    loss = model(torch.ones(4, 4))
+    return "%.3f" % loss if loss < 9 else ""

@@ -1,0 +1,23 @@
+"""The wrapper has these names itself."""
+
+import torch
+from torch import nn
+
+DEVICE = "cuda:0" if torch.cuda.is_available() else "cpu"
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.fc = nn.Linear(4, 4)
+        self.width = 4
+
+    def forward(self, x):
+        return self.fc(x)
+
+
+def use():
+    model = nn.DataParallel(Net().to(DEVICE))
+    model.register_buffer("step", torch.zeros(1))
+    setattr(model, "width", 5)
+    return model.step, model.width

@@ -110,12 +110,12 @@ def _is_on_host(facts: Facts, call: ast.Call) -> bool:
     if is_open or not function_of(call) or in_init(call) or facts.use_at(call).how is How.MOVE:
         return False
     is_default = syntax.field_of([*syntax.outward(call)][-1]) != "body"
-    if is_default or is_for_export(call) or not _may_meet(facts, call):
+    if is_default or is_for_export(call) or not (_may_run(facts, call) and facts.may_meet(call)):
         return False
     return facts.runs(call) and facts.places(call) == (Place.HOST,)
 
 
-def _may_meet(facts: Facts, call: ast.Call) -> bool:
+def _may_run(facts: Facts, call: ast.Call) -> bool:
     """Code that only prepares data is in no Module and beside none, and is not searched for."""
     owner = scope_of(call).owner
     return not owner or facts.is_module(owner) or facts.runs(call, Search.NEAR)

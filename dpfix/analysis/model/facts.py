@@ -142,6 +142,7 @@ class Facts(Questions):
     ranks = ranks.ranks
     shows_a_tensor = devices.shows_a_tensor
     journey = meetings.journey
+    may_meet = meetings.may_meet
     partners = meetings.partners
     companions = meetings.companions
     gives_a_view = meetings.gives_a_view

@@ -15,6 +15,7 @@ from dpfix.analysis.model.vocabulary import (
     Path,
     Place,
     Use,
+    has,
     only,
 )
 from dpfix.analysis.project import syntax, variables
@@ -63,6 +64,16 @@ def journey(
         elif companions(q, use):
             found.append(use._replace(how=How.MIX))
     return found
+
+
+def may_meet(q: Questions, node: ast.AST) -> bool:
+    """False only if a journey has no meeting. This spares asking which code runs on a replica."""
+
+    def is_carried(use: Use) -> bool:
+        return use.how in (*_COMPUTES, How.ITERATE) or gives_a_view(q, use)
+
+    uses = (use for use in q.follow(node, carry=is_carried) if use.how in _COMPUTES)
+    return any(partners(q, use) or has(q.called(use.at), Kind.MODULE) for use in uses)
 
 
 def _is_met(q: Questions, use: Use, is_placed: bool = False) -> bool:

@@ -82,7 +82,8 @@ class Classes(Remembering):
 
     def are_related(self, one: Class, other: Class) -> bool:
         """Whether some class inherits from both, or is one and inherits from the other."""
-        if not self._direct_subclasses(other, False):
+        files = [len(self.names.texts.having(each.name)) for each in (one, other)]
+        if files[1] <= files[0] and not self._direct_subclasses(other, False):
             return one in self.lineage(other)  # Most classes have no subclass.
         return bool(self._common_subclass(one, other))
 

@@ -118,7 +118,9 @@ def _merged(states: list[State | None]) -> State | None:
     for state in live[1:]:
         if result is not None and state is not result:
             changed = {key for key, _ in result.items() ^ state.items()}
-            result = result | {k: result.get(k, _AT_ENTRY) | state.get(k, _AT_ENTRY) for k in changed}
+            result = result | {
+                k: result.get(k, _AT_ENTRY) | state.get(k, _AT_ENTRY) for k in changed
+            }
     return result
 
 

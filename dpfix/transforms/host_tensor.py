@@ -158,7 +158,7 @@ def _make_there(facts: Facts, made: OnHost) -> Fix:
     names = (moving.name_at(facts, use, call) for use in met)
     device = f"{needed(next(filter(None, names), None), 'no tensor has its device yet')}.device"
     name = syntax.last_name(call)
-    is_shared = name in ("from_numpy", "as_tensor")  # It has the array's memory.
+    is_shared = name in library.SHARES_AN_ARRAY
     require(not (is_shared and How.MUTATE in (use.how for use in uses)), "it changes its array")
     if name.islower() and name != "from_numpy" and not syntax.keyword(call, "generator"):
         edit = change(facts, call, op.AddKeyword("device", device))

@@ -87,9 +87,10 @@ def _meets_an_input(facts: Facts, call: ast.Call) -> bool:
     for use in facts.follow(call, (0,), carry=keeps_length) if facts.runs(call) else ():
         is_paired = use.name in ("Add", "Mult", "masked_fill") and use.how is How.OPERAND
         for other in facts.partners(use) if is_paired and is_padded(use.node) else ():
-            called = set(map(syntax.last_name, variables.sources(other)))
-            is_given = any(v.is_argument for n in variables.sources(other) for v in facts.values(n))
-            is_cut = any(isinstance(n, ast.Subscript) for n in variables.sources(other))
+            sources = list(variables.sources(other))
+            called = set(map(syntax.last_name, sources))
+            is_given = any(v.is_argument for n in sources for v in facts.values(n))
+            is_cut = any(isinstance(n, ast.Subscript) for n in sources)
             if is_given and not is_cut and called.isdisjoint(("max", syntax.last_name(call))):
                 return True
     return False

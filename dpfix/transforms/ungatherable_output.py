@@ -146,7 +146,7 @@ def _make_there(facts: Facts, placeholder: Placeholder) -> Fix:
 def _uses(facts: Facts, placeholder: Placeholder) -> Iterator[Use]:
     """What the model's callers do with it. On one GPU they used to get it on the host."""
     wide, (made, cls, path) = facts.project_wide, placeholder
-    calls: list[ast.AST] = [c for w, c in wide.wrapper_calls() if cls in wide.wrapped_classes(w)]
+    calls: list[ast.AST] = [*wrapping.wrapped_calls(facts, cls)]
     for built in filter(None, map(syntax.call_of, wide.class_mentions(cls, Search.PROJECT))):
         calls += [use.at for use in wide.follow(built) if use.how is How.CALL]
     yield from wide.follow(made)

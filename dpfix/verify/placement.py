@@ -62,9 +62,12 @@ def result_device(name: str, args: Sequence[Any], operands: Sequence[Tensor]) ->
         operands = [tensor for tensor in operands if tensor.dtype != torch.int64]
     if name == "stack":
         return _common_device(name, operands)
-    is_in_place = name in _IN_PLACE_OPERATORS or (name.endswith("_") and not name.endswith("__"))
-    written = operands[:1] if is_in_place else []
+    written = operands[:1] if is_in_place(name) else []
     return _common_device(name, [*written, *(t for t in operands if not _is_host_scalar(t))])
+
+
+def is_in_place(name: str) -> bool:
+    return name in _IN_PLACE_OPERATORS or (name.endswith("_") and not name.endswith("__"))
 
 
 def _is_host_scalar(tensor: Tensor) -> bool:

@@ -7,7 +7,7 @@ import textwrap
 import traceback
 from types import CodeType, FrameType
 
-from dpfix.verify.results import Site
+from dpfix.verify.results import CannotVerify, Site
 
 
 def package_of(frame: FrameType) -> str:
@@ -57,6 +57,11 @@ def classes_of(kind: type) -> tuple[tuple[str, str], ...]:
 def summary(error: BaseException) -> str:
     text = textwrap.shorten(str(error).strip().partition("\n")[0], 240, placeholder=" ...")
     return f"{type(error).__name__}: {text}" if text else type(error).__name__
+
+
+def reason_for(error: BaseException) -> str:
+    """Our own refusal as it is worded, and any other error with its place."""
+    return str(error) if isinstance(error, CannotVerify) else located(error)
 
 
 def located(error: BaseException) -> str:

@@ -10,10 +10,10 @@ from typing import Any
 from torch import Tensor
 
 from dpfix.observations import Operand, Position, Step
+from dpfix.verify.placement import is_in_place
 from dpfix.verify.sites import user_site
 
 _MOST_STEPS = 4
-_IN_PLACE = ("__setitem__", "__iand__", "__ior__", "__ixor__", "__idiv__", "__ipow__", "__imod__")
 Test = Callable[[Tensor], bool]
 
 
@@ -34,7 +34,7 @@ def _step(frame: FrameType, callee: FrameType, is_stray: Test, is_beside: Test) 
         tuple(place for place, tensor in operands if is_stray(tensor)),
         tuple(place for place, tensor in operands if is_beside(tensor)),
         has_receiver,
-        name in _IN_PLACE or (name.endswith("_") and not name.endswith("__")),
+        name == "__setitem__" or is_in_place(name),
         tuple(name for name, tensor in variables if is_beside(tensor)),
     )
 

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import chain, tee
+from itertools import chain
 
 from dpfix.analysis.model import instances, library, spelling
 from dpfix.analysis.model.questions import Project, Questions
@@ -63,8 +63,6 @@ def accesses(q: Questions, attribute: Attribute, how_far: Search) -> Iterator[Ac
 
 
 def _by_others(q: Questions, attribute: Attribute, is_near: bool) -> Iterator[Access]:
-    """The search is kept as far as it has gone, since most callers stop at the first that suits."""
-
     def search_files() -> Iterator[Access]:
         cls, name = attribute
         near, is_private = set(q.classes.near_family(cls)), cls.mangled(name) != name
@@ -75,8 +73,7 @@ def _by_others(q: Questions, attribute: Attribute, is_near: bool) -> Iterator[Ac
 
     key = attribute, is_near, q.is_certain
     may_share = partial(instances.may_share_instances, q.project, is_certain=q.is_certain)
-    q.names.searches[key], found = tee(q.names.searches.get(key) or search_files())
-    return found
+    return q.names.kept(key, search_files)
 
 
 def _by_class(module: Module, name: str) -> dict[Class | None, list[Access]]:

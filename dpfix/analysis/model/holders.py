@@ -99,14 +99,14 @@ def _holders(q: Questions, value: Value, cls: Class) -> Iterator[Value]:
         ):
             yield value
     elif value.kind is Kind.MODULE:
-        inner = [child for child in _given_children(q.guess, value) if _may_get(q, child, cls)]
+        inner = [child for child in given_children(q.guess, value) if _may_get(q, child, cls)]
     if any(_holders(q, given, cls) for each in inner for given in q.guess.given(each)):
         yield value
 
 
 @query("children")
-def _given_children(q: Questions, module: Value) -> Iterator[Value]:
-    return (each for child in children(q, module) for each in q.given(child))
+def given_children(q: Questions, module: Value) -> Iterator[Value]:
+    return (each for child in _children(q, module) for each in q.given(child))
 
 
 def _may_get(q: Questions, child: Value, cls: Class) -> bool:
@@ -119,7 +119,7 @@ def _may_get(q: Questions, child: Value, cls: Class) -> bool:
     )
 
 
-def children(q: Questions, module: Value) -> Iterator[Value]:
+def _children(q: Questions, module: Value) -> Iterator[Value]:
     if library.is_container(module.dotted):
         yield from q.parts(module, Inside.ITEM)
     elif module.dotted and isinstance(module.node, ast.Call):

@@ -412,6 +412,8 @@ WRAPPER_ATTRIBUTES = MODULE_ATTRIBUTES | _words(
     require_backward_grad_sync"""
 )
 """With those of DistributedDataParallel, which a script may have in the same variable."""
+SHARES_AN_ARRAY = ("from_numpy", "as_tensor")
+"""Their tensor has the memory of the array that they are given."""
 PADDINGS = ("torch.nn.utils.rnn.pad_packed_sequence", "torch.nn.utils.rnn.pad_sequence")
 KEEPS_LENGTH = _words(
     """transpose permute cat index_select layer_norm linear dropout

@@ -68,8 +68,12 @@ def returned_by(q: Questions, value: Value) -> Iterator[Value]:
         yield value
 
 
+def _returned(q: Questions, node: ast.AST) -> Iterator[Value]:
+    return (each for value in q.values(node) for each in returned_by(q, value))
+
+
 def reductions_of(q: Questions, node: ast.AST) -> set[Reduction]:
-    values = (each for value in q.values(node) for each in returned_by(q, value))
+    values = _returned(q, node)
     return {r for value in values if value.kind is not Kind.CONSTANT for r in reductions(q, value)}
 
 
@@ -101,9 +105,7 @@ def reductions(q: Questions, value: Value) -> Iterable[Reduction]:
 def _combined(q: Questions, left: ast.expr, op: ast.operator, right: ast.expr) -> set[Reduction]:
     """A factor that the source does not show to be a tensor is taken for a setting."""
     bindings = variables.definitions(left) if syntax.is_augmented(left) else [left]
-    before = [value for binding in bindings for value in q.values(binding)]
-    values = [each for value in before for each in returned_by(q, value)]
-    first = {r for v in values if v.kind is not Kind.CONSTANT for r in reductions(q, v)}
+    first = {each for binding in bindings for each in reductions_of(q, binding)}
     second = reductions_of(q, right)
     if isinstance(op, ast.Add | ast.Sub):
         is_shifted = any(is_setting(q, n) and not _is_zero(q, n) for n in (left, right))
@@ -169,10 +171,9 @@ def paddings(q: Questions, value: Value) -> Iterator[ast.Call]:
         sources = [each for given in call.operands[:1] for each in syntax.elements(given)]
     elif isinstance(node, ast.Call) and any(map(_keeps_length, q.origins(node.func))):
         sources = node.args[:1]
-    for each in (
-        v for source in sources for given in q.values(source) for v in returned_by(q, given)
-    ):
-        yield from paddings(q, each)
+    for source in sources:
+        for each in _returned(q, source):
+            yield from paddings(q, each)
 
 
 def _keeps_rows(index: ast.expr) -> bool:

@@ -9,7 +9,15 @@ from dpfix.analysis.model import callers, holders, instances, library, reach
 from dpfix.analysis.model.questions import Questions
 from dpfix.analysis.model.vocabulary import How, Kind, Search, Use, Value, classes_of
 from dpfix.analysis.project import conditions, search, syntax, variables
-from dpfix.analysis.project.scopes import Class, Function, in_same_scope, own_name, scope_of
+from dpfix.analysis.project.scopes import (
+    Class,
+    Function,
+    Scope,
+    in_same_scope,
+    own_name,
+    scope_for,
+    scope_of,
+)
 from dpfix.analysis.solver import query
 
 _TYPE_TESTS = ("isinstance", "hasattr", "type", "__class__", "module")
@@ -35,16 +43,16 @@ def wrappers(q: Questions) -> Iterator[Wrapper]:
         if call := syntax.call_of(mention):
             yield Wrapper(call, None)
         elif syntax.field_of(whole) == "bases":
-            base = next(s for s in scope_of(whole).index.inner if s.node is syntax.parent(whole))
+            base = scope_for(syntax.parent(whole))
             for cls in [base, *q.classes.subclasses(base)] if isinstance(base, Class) else []:
                 calls = map(syntax.call_of, callers.class_mentions(q, cls, Search.PROJECT))
                 yield from (Wrapper(call, cls) for call in calls if call)
 
 
-def defines(q: Questions, wrapper: Wrapper, *names: str) -> bool:
-    """Whether a subclass of the wrapper has one of some members."""
+def defines(q: Questions, wrapper: Wrapper, name: str) -> bool:
+    """Whether a subclass of the wrapper has a member."""
     lineage = q.classes.lineage(wrapper.own_class) if wrapper.own_class else ()
-    return any(c.index.bindings[name] or c.attributes(name) for c in lineage for name in names)
+    return any(c.index.bindings[name] or c.attributes(name) for c in lineage)
 
 
 def overrides(q: Questions, wrapper: Wrapper, *names: str) -> bool:
@@ -129,7 +137,7 @@ def _is_told_apart(wrapper: Wrapper, read: ast.expr) -> bool:
             continue
         own = [n for n in syntax.walk(outer) if is_inside_of(n, read)]
         arms = {syntax.branches(node).get(outer) for node in own}
-        if (arms and arm not in arms) or (test and _asks_its_type(test, read) and arm not in arms):
+        if arm not in arms and (arms or (test and _asks_its_type(test, read))):
             return True
     return False
 
@@ -139,7 +147,7 @@ def _asks_its_type(test: ast.expr, read: ast.expr) -> bool:
     return any(syntax.same(each, read) for node in asked for each in syntax.operands(node))
 
 
-def _runs_after(q: Questions, scope: object, store: ast.Attribute, depth: int = 4) -> bool:
+def _runs_after(q: Questions, scope: Scope, store: ast.Attribute, depth: int = 4) -> bool:
     """Whether a method may run while an attribute holds what one store has put there."""
     calls = q.calls(scope, Search.NEAR) if isinstance(scope, Function) and depth else ()
     sites = [use.at for use, callee in calls if callee and own_name(use.node)]
@@ -189,7 +197,7 @@ def wrapped_parts(q: Questions, wrapper: Wrapper) -> Iterator[Value]:
     """The modules at any depth below the one that is wrapped."""
     found = list(models_in(q, wrapper.given)) if wrapper.given else []
     for module in found:
-        for child in (g for each in holders.children(q, module) for g in q.given(each)):
+        for child in holders.given_children(q, module):
             is_new = all((child.ref, child.node) != (each.ref, each.node) for each in found)
             if child.kind is Kind.MODULE and not child.is_self and is_new:
                 found += [child] * (len(found) < _MOST_PARTS)

@@ -5,7 +5,8 @@ import builtins
 import os
 import sys
 from collections.abc import Callable, Iterator
-from typing import Any
+from itertools import tee
+from typing import Any, TypeVar
 
 from dpfix.analysis.project import syntax, variables
 from dpfix.analysis.project.scopes import Class, Module, Scope, scope_for, scope_of
@@ -15,6 +16,7 @@ from dpfix.analysis.solver import Remembering, query
 Referent = Scope | ast.AST | str
 """A module, class or function of the project; a variable's binding; or an outside dotted name."""
 
+_Found = TypeVar("_Found")
 _NN_SUBMODULES = ("torch.nn.modules.", "torch.nn.parameter.", "torch.nn.parallel.")
 _LONGEST_NAME = 12
 
@@ -24,7 +26,12 @@ class Names(Remembering):
         """`is_known` tells which outside names exist, and so what `import *` brings."""
         super().__init__()
         self.texts, self._is_known = texts, is_known
-        self.searches: dict[object, Iterator[Any]] = {}
+        self._searches: dict[object, Iterator[Any]] = {}
+
+    def kept(self, key: object, search: Callable[[], Iterator[_Found]]) -> Iterator[_Found]:
+        """A search is kept as far as it has gone: most callers stop at the first that suits."""
+        self._searches[key], found = tee(self._searches.get(key) or search())
+        return found
 
     def dotted(self, node: ast.AST) -> str:
         """The full name of something from outside the project, such as `torch.nn.Linear`."""

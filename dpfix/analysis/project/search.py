@@ -3,7 +3,6 @@
 import ast
 import os
 from collections.abc import Iterator
-from itertools import tee
 
 from dpfix.analysis.project import syntax
 from dpfix.analysis.project.names import Names, Referent
@@ -79,10 +78,7 @@ def references(
     `also` spares the functions whose text lacks a second word.
     """
     key = target, word, within, also, is_bounded
-    # A search is kept as far as it has gone, since most callers stop at the first that suits.
-    kept = names.searches.get(key) or _references(names, *key)
-    names.searches[key], found = tee(kept)
-    return found
+    return names.kept(key, lambda: _references(names, *key))
 
 
 def _references(

@@ -104,7 +104,8 @@ def _per_replica(facts: Facts, stale: Stale) -> Fix:
     originals.check_layers(facts, [leaf for leaf, _ in facts.leaves(values) if leaf.is_layer])
     for cls in (cls for name in holder.objects for cls in _classes_named(facts, name)):
         _check_may_be_copied(facts, cls)
-    edits = per_replica.decorate(facts, attribute, *_converter(holder))
+    converter, arguments = _converter(holder)
+    edits = per_replica.decorate(facts, attribute, converter, "_per_replica", arguments)
     return Fix(f"give each replica its own `{attribute.name}`", tuple(edits))
 
 
@@ -128,18 +129,18 @@ def _check_may_be_copied(facts: Facts, cls: Class) -> None:
         account(per_replica.container_uses(facts, field), per_replica.READS_A_COPY, _COPY)
 
 
-def _converter(holder: Holder) -> tuple[str, str, str]:
-    """The least helper that reaches the value, the decorator, and the helper's arguments."""
+def _converter(holder: Holder) -> tuple[str, str]:
+    """The least helper that reaches the value, and its arguments."""
     if (
         not holder.objects
         and holder.value is Held.OWN_LAYER
         and (holder.dicts or holder.has_callable)
     ):
-        return "_rebind" * holder.has_callable, "_per_replica", ""
+        return "_rebind" * holder.has_callable, ""
     if not (holder.objects or holder.has_callable) and holder.value in (Held.TENSOR, Held.DEVICE):
-        return "_move" if holder.value is Held.TENSOR else "_follow", "_per_replica", ""
+        return "_move" if holder.value is Held.TENSOR else "_follow", ""
     names = ", ".join(f'"{name}"' for name in dict.fromkeys(holder.objects))
-    return "_copier", "_per_replica", f"({names})"
+    return "_copier", f"({names})"
 
 
 def _classes_named(facts: Facts, name: str) -> Iterator[Class]:

@@ -21,7 +21,6 @@ from dpfix.transforms.form import Form, brief, change, needed, require, where
 from dpfix.transforms.shared import moving, per_replica
 
 Operation = ast.Call | ast.BinOp | ast.Compare | ast.Subscript | ast.AugAssign
-_SHARE_AN_ARRAY = ("from_numpy", "as_tensor")
 
 
 class Meeting(NamedTuple):
@@ -143,8 +142,10 @@ def _has_own_memory(facts: Facts, meeting: Meeting, value: ast.expr) -> bool:
     """So it is if an operation has just computed it, or the run saw the call make it."""
     call = facts.library_call(value)
     if call and call.made is not Made.VIEW and not call.is_move:
-        return call.last not in _SHARE_AN_ARRAY
-    is_shared = any(syntax.last_name(n) in _SHARE_AN_ARRAY for n in variables.sources(value))
+        return call.last not in library.SHARES_AN_ARRAY
+    is_shared = any(
+        syntax.last_name(n) in library.SHARES_AN_ARRAY for n in variables.sources(value)
+    )
     return isinstance(value, ast.Call) and meeting.seen.is_made and not is_shared
 
 

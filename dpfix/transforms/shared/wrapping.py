@@ -29,6 +29,12 @@ def wrapped_models(facts: Facts, rule: str) -> list[Class]:
     return list(dict.fromkeys(found))
 
 
+def wrapped_calls(facts: Facts, cls: Class) -> list[ast.Call]:
+    """Where the project calls a wrapper that holds a model of this class."""
+    wide = facts.project_wide
+    return [call for each, call in wide.wrapper_calls() if cls in wide.wrapped_classes(each)]
+
+
 def seen_here(facts: Facts, rule: str) -> Iterator[Observation]:
     """What a run has seen of a rule in the examined file."""
     for seen in facts.settings.observations:
@@ -54,8 +60,7 @@ def check_is_only_the_models(
 
 def is_switched_off(facts: Facts, result: ast.expr, cls: Class) -> bool:
     """Whether `forward` returns something only for a flag that no call of the wrapper passes."""
-    wide, function = facts.project_wide, function_of(result)
-    calls = [call for each, call in wide.wrapper_calls() if cls in wide.wrapped_classes(each)]
+    calls, function = wrapped_calls(facts, cls), function_of(result)
     flags = (b for test in syntax.conditions(result, "body") for b in variables.definitions(test))
     for flag in flags if calls and function else ():
         default = default_of(flag)

@@ -69,12 +69,12 @@ class Rounds:
 
     def _from_source(self) -> Iterator[tuple[Target, Finding, None]]:
         """What `apply` would do in the files whose code ran."""
-        draft = self.now.draft
-        engine = draft.engine.observing(self.now.observations)
+        draft, observations = self.now.draft, self.now.observations
+        engine = draft.engine.observing(observations)
         ran = {path for record in self.now.records.values() for path in record.files}
         for path in sorted(ran & draft.targets.keys()):
             # A run may show that a model is wrapped, where the source does not.
-            seen = {each.message for each in self.now.observations if path in each.paths}
+            seen = {each.message for each in observations if path in each.paths}
             known = self._examined.setdefault((path, draft.sources.get(path)), set())
             if known >= {"", *seen}:
                 continue

@@ -129,14 +129,14 @@ def _first_call(
 
 def example_code(maker: Any) -> list[str]:
     """The statements in the docstring of a class, if they build it."""
-    texts = [vars(maker).get("__doc__") or ""] if inspect.isclass(maker) else []
-    code = []
-    for text in texts:
-        with suppress(ValueError, TypeError):
-            code += [each.source for each in doctest.DocTestParser().get_examples(text)]
-        blocks = re.findall(r"(?:```\w*|::(?: python)?)\n+(( +).*\n(?:\2.*\n|\s*\n)*)", text + "\n")
-        code += [textwrap.dedent(block).partition("```")[0] for block, _ in blocks]
-    return code if texts and any(f"{maker.__name__}(" in each for each in code) else []
+    if not inspect.isclass(maker):
+        return []
+    text, code = vars(maker).get("__doc__") or "", []
+    with suppress(ValueError, TypeError):
+        code += [each.source for each in doctest.DocTestParser().get_examples(text)]
+    blocks = re.findall(r"(?:```\w*|::(?: python)?)\n+(( +).*\n(?:\2.*\n|\s*\n)*)", text + "\n")
+    code += [textwrap.dedent(block).partition("```")[0] for block, _ in blocks]
+    return code if any(f"{maker.__name__}(" in each for each in code) else []
 
 
 def _example(kind: type, names: dict[str, Any]) -> tuple[Any, Call | None]:

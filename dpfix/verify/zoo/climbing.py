@@ -8,8 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from types import FrameType
 from typing import Any, Generic, TypeVar
 
-from dpfix.verify.results import CannotVerify
-from dpfix.verify.sites import error_site, is_framework, located, package_of
+from dpfix.verify.sites import error_site, is_framework, package_of, reason_for
 
 Result = TypeVar("Result")
 Choice = dict[str, str]
@@ -105,7 +104,7 @@ class Climb(Generic[Result]):
             progress += len(lines) / 1e9
             if progress > self._progress:
                 self._best, self._progress = choice, progress
-                self.error = str(error) if isinstance(error, CannotVerify) else located(error)
+                self.error = reason_for(error)
                 self.complaint = f"{error}\n{code}"
                 self.heed(self.complaint)
             return

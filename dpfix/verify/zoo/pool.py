@@ -22,9 +22,8 @@ from dpfix import workers
 from dpfix.sources.paths import ancestors, holds
 from dpfix.verify import checks, overlay, randomness, substitution, targets
 from dpfix.verify.options import Options
-from dpfix.verify.results import CannotVerify
 from dpfix.verify.simulation import SimulatedDevices
-from dpfix.verify.sites import located
+from dpfix.verify.sites import reason_for
 from dpfix.verify.zoo import sandbox
 
 
@@ -214,7 +213,7 @@ def _guarded(work: Callable[[], Any], options: Options) -> Any:
     try:
         return work()
     except BaseException as error:
-        reason = str(error) if isinstance(error, CannotVerify) else located(error)
+        reason = reason_for(error)
         if sandbox.is_out_of_memory(reason):
             reason = f"it needs more than {options.memory} MB (--memory)"
         return Problem(reason)

@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from benchmarks import generated, machine, peers
+from benchmarks import generated, machine, peers, zoos
 from benchmarks.commands import CHECK_JSON, CHECKOUT, DIFF, CannotMeasure, Command, dpfix
 from benchmarks.models import downloads
 from benchmarks.tables import Row, print_targets, progress
@@ -36,6 +36,7 @@ def measure(cache: Path, runs: int) -> bool:
         _mmdet(downloads.zoo("mmdet-2.28.2", cache), tools, runs),
         *_start_up(runs * 4),  # Short runs are cheap, and noisier.
         *(_scaling(unit, write, runs) for unit, write in _GROWING.items()),
+        _memory(zoos.fetch(cache), cache),
     ]
     return print_targets(f"Speed, medians of {runs} runs ({runs * 4} for start-up)", rows)
 
@@ -105,6 +106,17 @@ def _scaling(unit: str, write: Callable[[Path, int], int], runs: int) -> Row:
         f"{small:.2f} s and {large:.2f} s, {large / small:.1f} times",
         "at most 6 times",
         large <= 6 * small,
+    )
+
+
+def _memory(folders: list[Path], cache: Path) -> Row:
+    progress("Speed: memory")
+    result = dpfix(cache, *DIFF, *folders).run()
+    return Row(
+        f"largest process, `apply --diff` on all {len(folders)} zoos",
+        f"{result.peak_mb:.0f} MB (one run, {result.seconds:.1f} s)",
+        "under 500 MB",
+        result.peak_mb < 500,
     )
 
 

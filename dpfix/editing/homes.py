@@ -170,7 +170,7 @@ def _top_level_imports(names: Names, package: str) -> Iterator[Module]:
             )
             statements = (syntax.statement_of(b) for b in aliases if isinstance(b, ast.alias))
             found = [n for s in statements for n, level in _imported(s) if not level]
-            found += [] if module.file.is_readable else [word]
+            found += [] if module.is_readable else [word]
         if is_dynamic or word in [name.partition(".")[0] for name in found]:
             yield module
             return

@@ -58,7 +58,7 @@ class Support:
         if not texts.exists(home.path):
             return may_write and not os.path.lexists(home.path.removesuffix(".py"))
         file = texts.module(home.path).file
-        tree = file.parse() if file.is_readable else ast.Module([], [])
+        tree = file.tree() or ast.Module([], [])
         defined = {node.name: node for node in tree.body if isinstance(node, catalogue.Helper)}
         if ast.get_docstring(tree) != catalogue.DOCSTRING or file is self._module.file:
             return False

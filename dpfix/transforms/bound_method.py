@@ -90,8 +90,9 @@ def check(facts: Facts) -> Iterator[Hazard]:
                 [BRANCH if attribute.name == "forward" else DISPATCH, PER_REPLICA],
                 Stored(attribute, stores),
             )
-    for name, (value, *_), reads in facts.by_setattr(facts.module):
-        if reads and _bound(facts, value) and not facts.runs(value):
+    for slot in facts.by_setattr(facts.module):
+        name, (value,), _ = slot
+        if _bound(facts, value) and facts.slot_reads(slot) and not facts.runs(value):
             reason = "it is stored by `setattr`, so dpfix cannot find every use"
             yield Hazard([value], f"`{name}` {_EFFECT}", _advice(name), reason)
 

@@ -109,7 +109,7 @@ def _is_on_host(facts: Facts, call: ast.Call) -> bool:
     is_open = any(keyword.arg in (None, "device", "out") for keyword in call.keywords)
     if is_open or not function_of(call) or in_init(call) or facts.use_at(call).how is How.MOVE:
         return False
-    is_default = syntax.field_of([*syntax.outward(call)][-1]) != "body"
+    is_default = syntax.is_in_header(call)
     if is_default or is_for_export(call) or not (_may_run(facts, call) and facts.may_meet(call)):
         return False
     return facts.runs(call) and facts.places(call) == (Place.HOST,)

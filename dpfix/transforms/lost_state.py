@@ -79,7 +79,8 @@ def check(facts: Facts) -> Iterator[Hazard]:
         is_built = any(in_init(s) and has(facts.values(s), Kind.MODULE, *TENSORS) for s in stores)
         for store in (s for s in stores if not (in_init(s) or s in writes or is_built)):
             yield from _late_layer(facts, attribute.name, store, store)
-    for name, (value,), reads in facts.by_setattr(facts.module):
+    for slot in facts.by_setattr(facts.module):
+        name, (value,), reads = slot.name, slot.stores, facts.slot_reads(slot)
         call = syntax.call_taking(value) or value
         if set(reads).intersection(variables.sources(value)) and _is_updated(facts, value, reads):
             yield _hazard(name, [call], Rebound([], []))

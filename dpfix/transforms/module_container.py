@@ -100,7 +100,7 @@ def _runs_loose_layers(facts: Facts, slot: Slot) -> bool:
     cls = scope_of(slot.stores[0]).owner
     for value, path in facts.leaves(facts.values(slot.stores[0])) if cls else ():
         if cls and path and _is_loose(facts, value, cls) and not facts.runs(slot.stores[0]):
-            uses = (use for read in slot.reads for use in facts.follow(read, path))
+            uses = (use for read in facts.slot_reads(slot) for use in facts.follow(read, path))
             if any(use.how in (How.CALL, How.OPERAND) for use in uses):
                 return True
     return False

@@ -96,7 +96,8 @@ def check(facts: Facts) -> Iterator[Hazard]:
                 reads = list(facts.replica_reads(attribute))
                 yield from _cache(facts, Cache(attribute.name, plain, reads, fills, attribute))
         yield from _helper(facts, attribute)
-    for name, made, found in facts.filled_slots(facts.module):
+    for slot in facts.filled_slots(facts.module):
+        name, made, found = slot.name, slot.stores, facts.slot_reads(slot)
         if fills := _fills(facts, found):
             is_own = (
                 isinstance(made[0], ast.Attribute) or scope_of(made[0]) is scope_of(made[0]).owner

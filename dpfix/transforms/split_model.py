@@ -27,7 +27,7 @@ from collections.abc import Iterator
 
 from dpfix.analysis.model import library
 from dpfix.analysis.model.facts import Facts
-from dpfix.analysis.project import syntax, variables
+from dpfix.analysis.project import search, syntax, variables
 from dpfix.analysis.project.scopes import Class, scope_of
 from dpfix.transforms.rule import Hazard, Rule
 
@@ -35,11 +35,9 @@ _MOVES = ("parallelize", "deparallelize", "to", "cuda", "cpu")
 
 
 def check(facts: Facts) -> Iterator[Hazard]:
-    for call in (
-        c for scope in facts.module.scopes_with("DataParallel") for c in scope.index.calls
-    ):
-        model = syntax.argument(call, 0, "module")
-        if model and facts.names.dotted(call.func) == library.WRAPPER:
+    mentions = search.references(facts.names, library.WRAPPER, "DataParallel", facts.module)
+    for call in filter(None, map(syntax.call_of, mentions)):
+        if model := syntax.argument(call, 0, "module"):
             if not _is_guarded(call) and (how := _how_split(facts, model)):
                 yield Hazard(
                     [call],

@@ -114,6 +114,7 @@ class Facts(Questions):
     by_setattr = slots.by_setattr
     tensor_slots = slots.tensor_slots
     filled_slots = slots.filled_slots
+    slot_reads = slots.slot_reads
 
     # What runs on a replica
     is_entry = reach.is_entry

@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from dpfix.analysis.model import guesses, holders, library, members, spelling, visits
 from dpfix.analysis.model.accesses import assigned_names
@@ -100,10 +101,14 @@ def moves_a_module(q: Questions, call: ast.AST) -> bool:
 
 def has_layers_apart(q: Questions, cls: Class) -> bool:
     """Whether some code puts a class's layers on devices one by one, or may move their inputs."""
-    return bool(_single_moves(q, cls))
+    return bool(_first_single_move(q, cls))
 
 
 @query("apart")
+def _first_single_move(q: Questions, cls: Class) -> Iterator[object]:
+    return islice(_single_moves(q, cls), 1)
+
+
 def _single_moves(q: Questions, cls: Class) -> Iterator[object]:
     guess = q.guess
     yield from (label for member in q.classes.family(cls) for label in layer_devices(guess, member))

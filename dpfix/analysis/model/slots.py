@@ -25,8 +25,16 @@ class Slot(NamedTuple):
     name: str
     stores: tuple[ast.AST, ...]
     """What gives its values. For an imported global, that is where the file first reads it."""
-    reads: tuple[ast.AST, ...]
-    """Those on replicas."""
+    mentions: tuple[ast.AST, ...] | Attribute
+    """Its reads, or the attribute under which they are to be sought."""
+
+
+@query("slot reads")
+def slot_reads(q: Questions, slot: Slot) -> Iterator[ast.AST]:
+    """Those on replicas. This may take a search of the project, so it is best asked last."""
+    if isinstance(slot.mentions, Attribute):
+        return replicas.reads(q, slot.mentions)
+    return (read for read in slot.mentions if reach.runs(q, read))
 
 
 @query("slots")
@@ -42,7 +50,7 @@ def tensor_slots(q: Questions, module: Module) -> Iterator[Slot]:
         return is_given or has((leaf for leaf, _ in contents.leaves(q, values)), Kind.TENSOR)
 
     yield from _slots(q, module, has_tensor)
-    yield from (slot for slot in by_setattr(q, module) if has_tensor(slot.stores, slot.reads))
+    yield from (s for s in by_setattr(q, module) if has_tensor(s.stores, slot_reads(q, s)))
 
 
 def _is_operand(q: Questions, node: ast.AST) -> bool:
@@ -72,26 +80,36 @@ def filled_slots(q: Questions, module: Module) -> Iterator[Slot]:
 
 
 def _slots(
-    q: Questions, module: Module, is_wanted: Callable[[list[ast.AST], list[ast.AST]], bool]
+    q: Questions, module: Module, is_wanted: Callable[[Sequence[ast.AST], Sequence[ast.AST]], bool]
 ) -> Iterator[Slot]:
     """`is_wanted` gets the stores and the file's reads, which spares a search for the rest."""
-    for name, stores, reads in _globals(module):
-        if is_wanted(stores, reads):
-            yield Slot(name, tuple(stores), tuple(n for n in reads if reach.runs(q, n)))
+    for slot, reads in _candidates(q, module):
+        if not is_wanted(slot.stores, reads):
+            continue
+        if not isinstance(slot.mentions, Attribute):
+            yield slot
+        elif isinstance(slot.stores[0], ast.Name) or _users(q, slot.mentions.cls):
+            if kept := tuple(s for s in slot.stores if not reach.runs(q, s, Search.NEAR)):
+                yield slot._replace(stores=kept)
+
+
+@query("candidates")
+def _candidates(q: Questions, module: Module) -> Iterator[tuple[Slot, tuple[ast.AST, ...]]]:
+    """Each slot, whatever it holds, with its reads in the file or the class."""
+    for name, stores, reads in _globals(q, module):
+        yield Slot(name, tuple(stores), tuple(reads)), tuple(reads)
     for cls in (scope for scope in module.walk() if isinstance(scope, Class)):
         for name, stores in _beside_modules(q, cls):
-            reads = [node for node in cls.attributes(name) if syntax.is_load(node)]
-            is_own = isinstance(stores[0], ast.Name)
-            if is_wanted(stores, reads) and (is_own or _users(q, cls)):
-                kept = tuple(store for store in stores if not reach.runs(q, store, Search.NEAR))
-                if kept:
-                    yield Slot(name, kept, tuple(replicas.reads(q, Attribute(cls, name))))
+            own = filter(syntax.is_load, cls.attributes(name))
+            yield Slot(name, tuple(stores), Attribute(cls, name)), tuple(own)
 
 
-def _globals(module: Module) -> Iterator[tuple[str, list[ast.AST], list[ast.AST]]]:
+def _globals(q: Questions, module: Module) -> Iterator[tuple[str, list[ast.AST], list[ast.AST]]]:
     """Those that a function computes with, indexes, searches or passes on."""
     for name, found in module.index.bindings.items():
         bindings = [each for each in found if isinstance(each, ast.Name | ast.alias)]
+        if all(map(q.names.is_from_outside, bindings)):
+            continue  # Nothing shows what another package keeps there.
         uses = dict.fromkeys(u for each in bindings for u in variables.uses(each))
         reads: list[ast.AST] = [use for use in uses if _is_data(use)]
         own: list[ast.AST] = [each for each in bindings if isinstance(each, ast.Name)]
@@ -105,9 +123,7 @@ def _globals(module: Module) -> Iterator[tuple[str, list[ast.AST], list[ast.AST]
 
 
 def _is_data(read: ast.AST) -> bool:
-    *_, outermost = syntax.outward(read)
-    is_in_body = function_of(read) and syntax.field_of(outermost) == "body"
-    return bool(is_in_body) and not syntax.call_of(read)
+    return bool(function_of(read)) and not (syntax.call_of(read) or syntax.is_in_header(read))
 
 
 def _beside_modules(q: Questions, cls: Class) -> Iterator[tuple[str, list[ast.AST]]]:
@@ -132,13 +148,14 @@ def _users(q: Questions, cls: Class) -> Iterator[Class]:
             return
 
 
+@query("candidates")
 def by_setattr(q: Questions, module: Module) -> Iterator[Slot]:
     """What Modules store with `setattr(self, name, value)`. The value stands for the store."""
     for call in module.calls_named("setattr"):
         cls = self_class(call.args[0]) if len(call.args) == 3 else None
         if cls and instances.is_module(q, cls):
             key = call.args[1]
-            reads = tuple(read for read in _reads_by_name(q, cls, key) if reach.runs(q, read))
+            reads = tuple(_reads_by_name(q, cls, key))
             yield Slot(syntax.string_of(key) or ast.unparse(key), (call.args[2],), reads)
 
 

@@ -43,6 +43,8 @@ class Inside(Enum):
     VALUE = auto()
     """Any value of a dict."""
 
+    __hash__ = object.__hash__  # That of `Enum` is written in Python, and is slow.
+
 
 Step = Inside | int | str
 """One level into a container. A number is a place in a tuple, and a string a key of a dict."""
@@ -188,6 +190,8 @@ class How(Enum):
     DELETE = "deletes it"
     EXISTS = "asks whether it exists"
     ESCAPE = "uses it in a way that dpfix cannot follow"
+
+    __hash__ = object.__hash__
 
 
 Pattern = How | tuple[How, str]

@@ -3,6 +3,7 @@
 import ast
 import os
 import re
+import string
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
@@ -13,6 +14,7 @@ from typing import Any
 from dpfix.analysis.project.syntax import Def, start
 from dpfix.findings import Span
 
+WORD_CHARACTERS = frozenset(string.ascii_letters + string.digits + "_")
 _PARSE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
 _STRING_OR_COMMENT = re.compile(
     r'#[^\n]*|"""[^"\\]*(?:(?:\\.|"(?!""))[^"\\]*)*"""|"[^"\\\n]*(?:\\.[^"\\\n]*)*"'
@@ -28,14 +30,15 @@ class File:
         self.path, self.text, self.opaque = path, text, opaque
         self.folder = os.path.dirname(path)
         self._stubs: dict[int, Span] = {}
+        self._completed: set[int] = set()
 
     def parse(self) -> ast.Module:
         """The whole tree. Raises what `ast.parse` does."""
         return ast.parse(self.text)
 
-    @cached_property
-    def is_readable(self) -> bool:
-        return _parse(self.text) is not None
+    def tree(self) -> ast.Module | None:
+        """The whole tree, if it can be parsed."""
+        return _parse(self.text)
 
     def outline(self) -> ast.Module | None:
         """The tree with a stub for each function, which spares most of the parsing."""
@@ -48,34 +51,27 @@ class File:
             at, line = span.end, line + length
         if tree := _parse("".join([*pieces, self.text[at:]])):
             self._stubs = stubs
-        return tree or _parse(self.text)
+        return tree or self.tree()
 
     def extent(self, function: ast.AST) -> Span:
         return self._stubs.get(start(function)[0]) or self.span(function)
 
     def complete(self, function: Def) -> bool:
         """Give a stub its parameters and body. False if they cannot be parsed."""
-        if function.lineno not in self._stubs:
+        if function.lineno not in self._stubs or function.lineno in self._completed:
             return True
         code = self.text[slice(*self._stubs[function.lineno])]
         opening = "if 1:" if function.col_offset else ""
-        tree = _parse(opening + "\n" * (function.lineno - 1) + code) or _parse(self.text)
+        tree = _parse(opening + "\n" * (function.lineno - 1) + code) or self.tree()
         for real in ast.walk(tree) if tree else ():
             if isinstance(real, Def) and real.lineno == function.lineno:
                 vars(function).update(vars(real), decorator_list=function.decorator_list)
+                self._completed.add(function.lineno)
                 return True
         return False
 
-    def occurrences(self, word: str) -> Iterator[int]:
-        """The offsets at which the text has a word, be it in code, a string or a comment."""
-        text, at = self.text, -1
-        while (at := text.find(word, at + 1)) >= 0:
-            after = text[at + len(word) : at + len(word) + 1]
-            if not (_is_word(after) or _is_word(text[at - 1 : at])):
-                yield at
-
     def has_word(self, word: str) -> bool:
-        return any(True for _ in self.occurrences(word))
+        return find_word(self.text, word) >= 0
 
     @cached_property
     def comments(self) -> dict[int, str]:
@@ -115,8 +111,15 @@ class File:
         return first + (len(head) if head.isascii() else len(head.encode()[:byte_column].decode()))
 
 
-def _is_word(character: str) -> bool:
-    return character.isalnum() or character == "_"
+def find_word(text: str, word: str, at: int = 0, end: int | None = None) -> int:
+    """Like `str.find`, for a whole word, be it in code, a string or a comment."""
+    size = len(word)
+    while (at := text.find(word, at, end)) >= 0:
+        if text[at + size : at + size + 1] not in WORD_CHARACTERS:
+            if text[at - 1 : at] not in WORD_CHARACTERS:
+                break
+        at += 1
+    return at
 
 
 def _parse(text: str) -> ast.Module | None:

@@ -95,6 +95,14 @@ class Names(Remembering):
                 found = [r for b in variables.bindings(source, name) for r in self.bound(b)]
                 yield from found or self.starred(source, name)
 
+    def is_from_outside(self, binding: ast.AST) -> bool:
+        """Whether a binding imports something from another project. This parses no file."""
+        if not isinstance(binding, ast.alias):
+            return False
+        if isinstance(syntax.parent(binding), ast.ImportFrom):
+            return isinstance(self._imported_from(binding), str)
+        return isinstance(self.bound(binding)[0], str)
+
     def _imported_from(self, alias: ast.AST) -> Module | str:
         statement = syntax.parent(alias)
         assert isinstance(statement, ast.ImportFrom)

@@ -6,12 +6,11 @@ import ast
 import os
 from bisect import bisect_right
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import cached_property
 from typing import Any, TypeVar
 
 from dpfix.analysis.project import syntax
-from dpfix.analysis.project.files import File
+from dpfix.analysis.project.files import File, find_word
 from dpfix.analysis.project.syntax import Def
 
 _NO_NODES = {"ctx", "op", "ops", "id", "attr", "arg", "kind", "type_comment"}
@@ -144,24 +143,18 @@ def in_init(node: ast.AST) -> bool:
 
 class Scope:
     outer: Scope | None = None
+    owner: Class | None = None
+    """The class that this scope is, or is inside."""
+    module: Module
     name = ""
 
-    def __init__(self, file: File, node: Any) -> None:
-        self.file, self.node = file, node
+    def __init__(self, node: Any, outer: Scope) -> None:
+        self.file: File = outer.file
+        self.node, self.outer, self.owner, self.module = node, outer, outer.owner, outer.module
 
     @cached_property
     def index(self) -> Index:
         return Index(self, self.node, ("body",))
-
-    @property
-    def owner(self) -> Class | None:
-        """The class that this scope is, or is inside."""
-        return self.outer.owner if self.outer else None
-
-    @property
-    def module(self) -> Module:
-        assert self.outer
-        return self.outer.module
 
     def walk(self) -> Iterator[Scope]:
         """This scope and all in it."""
@@ -191,56 +184,83 @@ class Scope:
         return name
 
 
-class Module(Scope):
-    def __init__(self, file: File, *, is_lazy: bool) -> None:
-        self.file, self.is_lazy = file, is_lazy
-        self._scopes_with: dict[tuple[str, str], list[Scope]] = {}
+class _Namespace(Scope):
+    """A module or a class. Its text tells which of its functions need not even be parsed."""
 
-    @property
-    def module(self) -> Module:
-        return self
+    @cached_property
+    def _layout(self) -> tuple[list[int], list[Scope], list[Scope]]:
+        """Where its classes and `def`s start, those themselves, and what else is in it."""
+        named, others = list[Scope](), list[Scope]()
+        for inner in self.index.inner:
+            if isinstance(inner.node, ast.Lambda):
+                others += inner.walk()
+            else:
+                named.append(inner)
+        named.sort(key=lambda inner: inner.node.lineno)
+        return [self.file.line_start(inner.node.lineno) for inner in named], named, others
+
+    def _search(self, word: str, also: str, at: int, end: int) -> list[Scope]:
+        text, (starts, named, others) = self.file.text, self._layout
+        outside, functions = [self, *others], list[Scope]()
+        while named and (at := find_word(text, word, max(at, starts[0]), end)) >= 0:
+            following = bisect_right(starts, at)
+            inner, stop = (
+                named[following - 1],
+                starts[following] if following < len(starts) else end,
+            )
+            if isinstance(inner, Class):
+                for scope in inner._search(word, also, at, stop):
+                    (outside if isinstance(scope, Class) else functions).append(scope)
+            elif at < (last := self.file.extent(inner.node).end):
+                if not also or text.find(also, starts[following - 1], last) >= 0:
+                    functions += inner.walk()
+            at = stop
+        return outside + functions
+
+
+class Module(_Namespace):
+    def __init__(self, file: File, *, is_lazy: bool) -> None:
+        self.file, self.module, self.is_lazy = file, self, is_lazy
+        self._scopes_with: dict[tuple[str, str], list[Scope]] = {}
+        self._is_broken = False
 
     @cached_property
     def index(self) -> Index:
-        if not hasattr(self, "node") and not self.is_lazy:
-            with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
-                self.node = self.file.parse()
         if not hasattr(self, "node"):
-            self.node = self.file.outline() or ast.Module([], [])
+            self._take(
+                self.file.outline() if self.is_lazy else self.file.tree() or self.file.outline()
+            )
         return Index(self, self.node, ("body",))
+
+    def _take(self, tree: ast.Module | None) -> None:
+        self.node, self._is_broken = tree or ast.Module([], []), tree is None
+
+    @cached_property
+    def is_readable(self) -> bool:
+        """Whether all of it can be parsed. What is parsed for that is kept."""
+        if not hasattr(self, "node") and (tree := self.file.tree()):
+            self._take(tree)
+            return True
+        pending: list[Scope] = [self]
+        for scope in pending:
+            for inner in scope.index.inner:
+                if isinstance(inner, Class):
+                    pending.append(inner)
+                elif isinstance(inner.node, Def) and not self.file.complete(inner.node):
+                    return False
+        return not self._is_broken
 
     def parse_whole(self) -> None:
         """For a file of which all is needed. Raises what `ast.parse` does."""
-        tree = self.file.parse()
-        if not hasattr(self, "node"):
-            self.node = tree
-
-    @cached_property
-    def _layout(self) -> tuple[list[Scope], list[Function], list[tuple[int, int]]]:
-        """The scopes outside any function, and the outermost functions with their extents."""
-        outside: list[Scope] = [self]
-        functions = []
-        for scope in outside:
-            for inner in scope.index.inner:
-                if isinstance(inner, Function) and isinstance(inner.node, Def):
-                    functions.append(inner)
-                else:
-                    outside.append(inner)
-        functions.sort(key=lambda function: function.node.lineno)
-        return outside, functions, [self.file.extent(function.node) for function in functions]
+        if not self.is_readable:
+            self.file.parse()
 
     def scopes_with(self, word: str, also: str = "") -> list[Scope]:
-        """The functions that are left out are not even parsed."""
+        """`also` spares the functions whose text lacks a second word."""
         if not self.is_lazy:
             return list(self.walk())
         if (word, also) not in self._scopes_with:
-            outside, functions, extents = self._layout
-            found: dict[Function, None] = {}
-            for at in self.file.occurrences(word):
-                i = bisect_right(extents, (at + 1,)) - 1
-                if i >= 0 and at < extents[i][1] and self.file.text.find(also, *extents[i]) >= 0:
-                    found[functions[i]] = None
-            self._scopes_with[word, also] = outside + [s for each in found for s in each.walk()]
+            self._scopes_with[word, also] = self._search(word, also, 0, len(self.file.text))
         return self._scopes_with[word, also]
 
     def unseen(self, why: str = "") -> syntax.Unseen:
@@ -257,8 +277,8 @@ class Function(Scope):
     node: Def | ast.Lambda
 
     def __init__(self, node: Def | ast.Lambda, outer: Scope) -> None:
-        super().__init__(outer.file, node)
-        self.outer, self.name = outer, getattr(node, "name", "<lambda>")
+        super().__init__(node, outer)
+        self.name = getattr(node, "name", "<lambda>")
         self.decorators: list[ast.expr] = getattr(node, "decorator_list", [])
         self._marks = {syntax.last_name(decorator) for decorator in self.decorators}
 
@@ -328,17 +348,14 @@ def _place_of(node: ast.AST) -> dict[str, Any]:
     return {name: getattr(node, name) for name in node._attributes}
 
 
-class Class(Scope):
+class Class(_Namespace):
     outer: Scope
+    owner: Class
     node: ast.ClassDef
 
     def __init__(self, node: ast.ClassDef, outer: Scope) -> None:
-        super().__init__(outer.file, node)
-        self.outer, self.name = outer, node.name
-
-    @property
-    def owner(self) -> Class:
-        return self
+        super().__init__(node, outer)
+        self.owner, self.name = self, node.name
 
     def method(self, name: str) -> Function | None:
         definitions = [node for node in self.index.bindings[name] if isinstance(node, Def)]
@@ -346,13 +363,17 @@ class Class(Scope):
         main = [m for m in methods if not m.is_marked("overload", "setter", "deleter")]
         return main[-1] if main else None
 
+    @cached_property
+    def _end(self) -> int:
+        """An outline has the last function shorter than it is."""
+        _, named, _ = self._layout
+        last = [
+            s._end if isinstance(s, Class) else self.file.extent(s.node).end for s in named[-1:]
+        ]
+        return max(last, default=0)
+
     def scopes_with(self, word: str) -> list[Scope]:
-        found: list[Scope] = [self]
-        for inner in self.index.inner:
-            is_def = isinstance(inner.node, Def) and self.module.is_lazy
-            if not is_def or self.file.text.find(word, *self.file.extent(inner.node)) >= 0:
-                found += inner.walk()
-        return found
+        return self._search(word, "", 0, self._end) if self.module.is_lazy else list(self.walk())
 
     def mangled(self, name: str) -> str:
         is_private = name.startswith("__") and not name.endswith("__")

@@ -54,7 +54,7 @@ def unseen(names: Names, word: str, home: Module) -> Iterator[syntax.Unseen]:
         yield home.unseen(f"more than {MOST_FILES} files mention `{word}`, too many to check")
         return
     for module in modules:
-        if word in module.file.opaque or not module.file.is_readable:
+        if word in module.file.opaque or not module.is_readable:
             yield module.unseen()
 
 

@@ -76,6 +76,13 @@ def outward(node: ast.AST) -> Iterator[ast.AST]:
             return
 
 
+def is_in_header(node: ast.AST) -> bool:
+    """Whether a node in a function is in a default value or an annotation of it."""
+    while not isinstance(outer := parent(node), _OPENS_SCOPE):
+        node = outer
+    return field_of(node) != "body"
+
+
 def is_inside(node: ast.AST, outer: ast.AST) -> bool:
     while node is not outer and not isinstance(node, ast.Module):
         node = parent(node)

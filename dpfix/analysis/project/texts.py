@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import copy
 import os
-import string
-from bisect import bisect_left
+from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cached_property
 
-from dpfix.analysis.project.files import File
+from dpfix.analysis.project.files import WORD_CHARACTERS, File, find_word
 from dpfix.analysis.project.scopes import Module
 
-_SCANS_BEFORE_INDEXING = 12
-_IN_WORDS = (string.ascii_letters + string.digits + "_").encode()
-_ONLY_WORDS = bytes(byte if byte in _IN_WORDS else 32 for byte in range(256))
+_SCANS_BEFORE_INDEXING = 25
+"""About as many as take the time that the index does."""
+_ONLY_WORDS = bytes(byte if chr(byte) in WORD_CHARACTERS else 32 for byte in range(256))
 
 
 class Texts:
@@ -67,38 +66,38 @@ class Texts:
         """A view in which one file has another text."""
         view = copy.copy(self)
         module = Module(File(path, text, opaque), is_lazy=self.is_lazy)
-        view._replaced = {**self._replaced, path: module}
+        view._replaced, view._having = {**self._replaced, path: module}, {}
         return view
 
     def having(self, word: str) -> list[Module]:
         """The files whose text has a word, in the order of their paths."""
-        found = self._on_disk._having_on_disk(word)
-        if not self._replaced:
-            return found
-        kept = [module for module in found if module.file.path not in self._replaced]
-        again = [module for module in self._replaced.values() if _has(module.file, word)]
-        return sorted(kept + again, key=lambda module: module.file.path)
-
-    def _having_on_disk(self, word: str) -> list[Module]:
         if word not in self._having:
-            is_indexed = len(self._having) >= _SCANS_BEFORE_INDEXING or "words" in vars(self)
-            paths = (
-                self.words.get(word.encode(), []) if is_indexed and word.isascii() else self.paths
-            )
-            self._having[word] = [m for m in map(self.module, paths) if _has(m.file, word)]
+            self._having[word] = self._search(word) if self._on_disk is self else self._amend(word)
         return self._having[word]
 
+    def _search(self, word: str) -> list[Module]:
+        is_indexed = len(self._having) >= _SCANS_BEFORE_INDEXING or "words" in vars(self)
+        if is_indexed and word and WORD_CHARACTERS.issuperset(word):
+            return self.words.get(word.encode(), [])
+        return [module for module in map(self.module, self.paths) if _has(module.file, word)]
+
+    def _amend(self, word: str) -> list[Module]:
+        found = [m for m in self._on_disk.having(word) if m.file.path not in self._replaced]
+        for module in self._replaced.values():
+            if _has(module.file, word):
+                insort(found, module, key=lambda each: each.file.path)
+        return found
+
     @cached_property
-    def words(self) -> dict[bytes, list[str]]:
-        """An index that narrows the scans. It changes no answer."""
+    def words(self) -> dict[bytes, list[Module]]:
+        """An index that spares the scans. It changes no answer."""
         found = defaultdict(list)
-        for path in self.paths:
-            file = self.module(path).file
-            data = f"{file.text} {file.opaque}".encode(errors="replace")
+        for module in map(self.module, self.paths):
+            data = f"{module.file.text} {module.file.opaque}".encode(errors="replace")
             for word in set(data.translate(_ONLY_WORDS).split()):
-                found[word].append(path)
+                found[word].append(module)
         return found
 
 
 def _has(file: File, word: str) -> bool:
-    return file.has_word(word) or File(file.path, file.opaque).has_word(word)
+    return file.has_word(word) or find_word(file.opaque, word) >= 0

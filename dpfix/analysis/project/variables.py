@@ -214,16 +214,18 @@ def home_of(name: str, scope: Scope) -> Scope:
     return scope
 
 
-def _scopes_under(home: Scope, name: str, also: str = "") -> list[Scope]:
-    return list(home.walk()) if home.outer else home.module.scopes_with(name, also)
+@syntax.kept_on_the_node
+def _declaring(home: Scope) -> list[Scope]:
+    """The scopes that may bind another's variables. None can those of a class."""
+    inner = [] if isinstance(home, Class) else home.scopes_with("global")
+    return [scope for scope in inner if scope.index.declared]
 
 
 def bindings(home: Scope, name: str) -> list[ast.AST]:
     """Every binding of a scope's variable, also those under `global` or `nonlocal`."""
     known: dict[str, list[ast.AST]] = vars(home).setdefault("variables", {})
     if name not in known:
-        may_be_declared = home.outer or "global" in home.file.text
-        inner = _scopes_under(home, name, "global") if may_be_declared else []
+        inner = _declaring(home)
         sharing = [s for s in inner if name in s.index.declared and home_of(name, s) is home]
         scopes = dict.fromkeys([home, *sharing])
         known[name] = [binding for scope in scopes for binding in _own_bindings(scope, name)]
@@ -239,7 +241,7 @@ def definitions(use: ast.AST) -> list[ast.AST]:
 def visible(name: str, site: ast.AST) -> list[ast.AST]:
     """What a name would refer to if it stood at a site."""
     scope = scope_of(site)
-    if isinstance(scope, Function) and _is_in_header(site):
+    if isinstance(scope, Function) and syntax.is_in_header(site):
         return visible(name, scope.node)
     if confined := _confined(name, site):
         return confined
@@ -256,11 +258,6 @@ def visible(name: str, site: ast.AST) -> list[ast.AST]:
     if None in stores and isinstance(home, Class):  # A class body falls back on what is around it.
         return [b for b in found if b in stores] + visible(name, home.node)
     return [binding for binding in found if binding in stores]
-
-
-def _is_in_header(node: ast.AST) -> bool:
-    *_, outermost = syntax.outward(node)
-    return syntax.field_of(outermost) != "body"
 
 
 def _confined(name: str, site: ast.AST) -> list[ast.AST]:
@@ -281,7 +278,7 @@ def uses(binding: ast.AST) -> list[ast.Name]:
     known: dict[str, dict[ast.AST, list[ast.Name]]] = vars(home).setdefault("uses", {})
     if name not in known:
         known[name] = defaultdict(list)
-        for scope in _scopes_under(home, name):
+        for scope in home.scopes_with(name):
             grown = filter(syntax.is_augmented, scope.index.bindings[name])
             for use in [*scope.index.loads[name], *grown]:
                 assert isinstance(use, ast.Name)
@@ -330,6 +327,6 @@ def captured(function: Function) -> list[ast.expr]:
     found = list(function.defaults)
     for name in (n for s in function.walk() for names in s.index.loads.values() for n in names):
         outside = [b for b in definitions(name) if not syntax.is_inside(b, function.node)]
-        if any(map(function_of, outside)) and not _is_in_header(name):
+        if any(map(function_of, outside)) and not syntax.is_in_header(name):
             found.append(name)
     return found

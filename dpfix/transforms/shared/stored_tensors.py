@@ -43,10 +43,10 @@ def _given_tensors(
     facts: Facts, attribute: Attribute, store: ast.AST, leaf: Value, path: Path
 ) -> list[Path]:
     """Something from outside is a tensor if its callers or its uses show that."""
-    reads = list(facts.reads(attribute, Search.NEAR))
     is_traceable = leaf.is_argument or (isinstance(leaf.node, ast.Call) and not leaf.whole)
     if not is_traceable and isinstance(leaf.node, ast.Attribute):
         return []  # A setting, such as `config.scale`.
+    reads = list(facts.reads(attribute, Search.NEAR))
     uses = [use for read in reads for use in facts.follow(read, path, carry=_is_index)]
     direct = [use for use in uses if use.node in reads]
     if any(map(_shows_no_tensor, direct)) or not any(_computes(facts, use) for use in uses):
@@ -135,7 +135,7 @@ def journey_of(facts: Facts, slot: Slot) -> moving.Journey:
     is_on_host = places == {Place.HOST} and not facts.may_default_to_gpu
     uses = [
         use
-        for read in slot.reads
+        for read in (facts.slot_reads(slot) if tensors else ())
         for path in dict.fromkeys(path for _, path in tensors)
         for use in facts.journey(read, path, is_fixed=not is_on_host)
     ]
@@ -145,7 +145,7 @@ def journey_of(facts: Facts, slot: Slot) -> moving.Journey:
 def is_moved_by_its_fix(facts: Facts, read: ast.AST) -> bool:
     """Whether `plain-tensor` takes a global or a class attribute to the replica."""
     slots = facts.tensor_slots(facts.module) if file_of(read) is facts.module.file else ()
-    for slot in (each for each in slots if read in each.reads):
+    for slot in (each for each in slots if read in facts.slot_reads(each)):
         with suppress(Decline):
             return bool(moving.MOVE.plan(facts, journey_of(facts, slot)).edits)
     return False

@@ -17,6 +17,8 @@ from dpfix.sources.matching import LineMatcher
 from dpfix.sources.reading import read_document
 from dpfix.transforms.observed.leads import Lead
 
+_Statements = dict[int, tuple[str, int]]
+
 
 class Candidate(NamedTuple):
     """One fix, for the draft in which it was found."""
@@ -51,6 +53,7 @@ class Draft:
         outcomes = (*changed.values(), *self.helpers)
         self.sources = {o.target.path: o.change.after for o in outcomes if o.change}
         self.engine = engine.revised(self.sources)
+        self._anchors: dict[str, _Statements | None] = {}
 
     def target(self, path: str) -> Target:
         return self.targets[path]._replace(data=self.sources.get(path))
@@ -83,16 +86,22 @@ class Draft:
 
     def anchor(self, position: Position) -> object:
         """A place, in terms that fixes do not shift: a function, and a statement in it."""
-        if position.path not in self.targets or not os.path.exists(position.path):
+        if (statements := self._statements_in(position.path)) is None:
             return position[:2]
-        text = "".join(self.lines(position.path))
-        return position.path, _statements(text).get(position.line)
+        return position.path, statements.get(position.line)
+
+    def _statements_in(self, path: str) -> _Statements | None:
+        if path not in self._anchors:
+            self._anchors[path] = None
+            if path in self.targets and os.path.exists(path):
+                self._anchors[path] = _statements(read_document(self.target(path)).text)
+        return self._anchors[path]
 
 
 @lru_cache(maxsize=64)
-def _statements(text: str) -> dict[int, tuple[str, int]]:
+def _statements(text: str) -> _Statements:
     """For each line of a function, the function's full name and the number of its statement."""
-    found: dict[int, tuple[str, int]] = {}
+    found: _Statements = {}
     for name, function in _functions(ast.parse(text), ""):
         inside = (node for node in ast.walk(function) if isinstance(node, ast.stmt))
         for number, statement in enumerate(inside):

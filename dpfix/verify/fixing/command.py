@@ -13,6 +13,8 @@ from dpfix.errors import UsageError
 from dpfix.report import summary
 from dpfix.report.diff import print_diffs
 from dpfix.report.streams import Stream
+from dpfix.settings import Settings
+from dpfix.sources.discovery import Selection
 from dpfix.sources.paths import common_folder, is_installed
 from dpfix.sources.projects import project_of
 from dpfix.verify import findings
@@ -30,12 +32,21 @@ class Fixed(NamedTuple):
     has_changes: bool
 
 
-def fix(
-    first: Mapping[str, Record], observe: Observe, options: Options, paths: Sequence[str]
-) -> Fixed:
-    """Mend what some models' runs have shown, in the files beneath `paths`."""
+class Scope(NamedTuple):
+    """The files that fixes are looked for in."""
+
+    selection: Selection
+    settings: Settings
+
+
+def scope_of(paths: Sequence[str]) -> Scope:
     configs = config.Configs({"unsafe-fixes": False})
-    selection, settings = configs.discover(paths), configs.at(common_folder(paths)).settings
+    return Scope(configs.discover(paths), configs.at(common_folder(paths)).settings)
+
+
+def fix(first: Mapping[str, Record], observe: Observe, options: Options, scope: Scope) -> Fixed:
+    """Mend what some models' runs have shown."""
+    selection, settings = scope
     targets = {each.path: each for each in selection.targets if not is_installed(each.path)}
     original = Draft(Engine(selection, settings, options.mode), targets)
     search = Rounds(first, observe, original)
@@ -63,8 +74,8 @@ def fix_one(name: str, file: str | None, task: Task, options: Options) -> int:
             signal.signal(each, signal.default_int_handler)
     err, own = Stream(sys.stderr), frozenset([os.path.realpath(file)] if file else [])
     root = project_of(os.path.dirname(min(own)) if own else os.getcwd())
-    # No run is wasted on a bad configuration.
-    summary.print_unlisted(config.Configs({}).discover([root]).unlisted, err)
+    scope = scope_of([root])  # No run is wasted on a bad configuration.
+    summary.print_unlisted(scope.selection.unlisted, err)
 
     def observe(sources: Mapping[str, bytes], names: object) -> dict[str, Record]:
         return {name: with_own(runs.again(sources))}
@@ -77,7 +88,7 @@ def fix_one(name: str, file: str | None, task: Task, options: Options) -> int:
             runs = Runs(task)
             fixed = Fixed({name: runs.first}, has_changes=False)
             if runs.first.behaviours or runs.first.failures:
-                fixed = fix({name: with_own(runs.first)}, observe, options, [root])
+                fixed = fix({name: with_own(runs.first)}, observe, options, scope)
         except KeyboardInterrupt:
             err.line("\nInterrupted. Your files are as they were.")
             return 130

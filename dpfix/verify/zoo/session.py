@@ -61,7 +61,7 @@ def from_file(options: Options) -> recipes.Table:
 def _fix(
     survey: Survey, before: table.Verdicts, paths: Sequence[str], options: Options
 ) -> tuple[dict[str, Verdict], bool]:
-    from dpfix.verify.fixing.command import fix
+    from dpfix.verify.fixing.command import fix, scope_of
 
     # The fixer gives back records, which do not tell a model that passed from one that is skipped.
     seen = list(before.items())
@@ -72,7 +72,7 @@ def _fix(
         return {name: verdict.record for name, verdict in verdicts.items()}
 
     first = {name: each.record for name, each in before.items() if each.status != "skipped"}
-    result = fix(first, observe, options, paths)
+    result = fix(first, observe, options, scope_of(paths))
     after = dict(before)
     for name, record in result.records.items():
         same = (each for model, each in reversed(seen) if model == name and each.record == record)

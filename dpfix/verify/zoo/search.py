@@ -218,10 +218,14 @@ def _listed(choice: Choice) -> str:
 def _weights_up_to(most: int) -> Iterator[None]:
     """Stop building as soon as the model is too large, before its weights are filled."""
     sizes: dict[int, int] = {}
+    total = 0
 
     def count(module: nn.Module, name: str, weight: nn.Parameter) -> None:
-        sizes[id(weight)] = 0 if nn.parameter.is_lazy(weight) else weight.numel()
-        if sum(sizes.values()) > most:
+        nonlocal total
+        size = 0 if nn.parameter.is_lazy(weight) else weight.numel()
+        total += size - sizes.get(id(weight), 0)  # A tied weight is registered again.
+        sizes[id(weight)] = size
+        if total > most:
             raise CannotVerify(f"it has more than {most // 10**6} million weights (--memory)")
 
     with register_module_parameter_registration_hook(count):

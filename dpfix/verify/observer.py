@@ -20,9 +20,9 @@ from dpfix.verify import recording
 from dpfix.verify.checks import check_call
 from dpfix.verify.objects import tensors_in
 from dpfix.verify.replicas import Call
-from dpfix.verify.results import CannotVerify, Failure, Site, merged
+from dpfix.verify.results import CannotVerify, Failure, merged
 from dpfix.verify.simulation import SimulatedDevices
-from dpfix.verify.sites import class_site, summary, user_site
+from dpfix.verify.sites import class_site, innermost_site, summary
 from dpfix.verify.watch import Watch
 
 _MOST_TRIES = 3
@@ -190,7 +190,8 @@ class Observer:
             self.last_turn = self._turns
         for failure in report.failures:
             if is_wrapped and failure.rule == "small-batch":
-                self.add(replace(failure, site=_caller() or failure.site))
+                caller = innermost_site(walk_stack(sys._getframe()))
+                self.add(replace(failure, site=caller or failure.site))
             elif is_wrapped or failure.rule not in _FROM_THE_CALL:
                 self.add(failure)
             else:
@@ -206,10 +207,6 @@ class Observer:
             redirect_stderr(io.StringIO()),
         ):
             yield
-
-
-def _caller() -> Site | None:
-    return next(filter(None, (user_site(*each) for each in walk_stack(sys._getframe()))), None)
 
 
 def _is_a_whole_model(module: nn.Module) -> bool:

@@ -19,7 +19,7 @@ from dpfix.verify import randomness
 from dpfix.verify.devices import Devices
 from dpfix.verify.objects import REGISTRIES, join
 from dpfix.verify.results import Site
-from dpfix.verify.sites import user_site
+from dpfix.verify.sites import innermost_site, user_site
 from dpfix.verify.watch import Watch
 
 _UNTRACED = {*REGISTRIES, "__dict__", "__class__"}
@@ -178,9 +178,7 @@ def _stop(replicas: list[Replica]) -> None:
     for replica in replicas:
         if frame := sys._current_frames().get(thread := replica.thread or 0):
             replica.error = error = TimeLimit()
-            error.site = next(
-                filter(None, (user_site(*f) for f in traceback.walk_stack(frame))), None
-            )
+            error.site = innermost_site(traceback.walk_stack(frame))
             raised = ctypes.c_ulong(thread), ctypes.py_object(TimeLimit)
             ctypes.pythonapi.PyThreadState_SetAsyncExc(*raised)
 

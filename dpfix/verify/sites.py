@@ -5,6 +5,7 @@ import os
 import sys
 import textwrap
 import traceback
+from collections.abc import Iterable
 from types import CodeType, FrameType
 
 from dpfix.verify.results import CannotVerify, Site
@@ -26,10 +27,14 @@ def user_site(frame: FrameType, line: int | None = None) -> Site | None:
     return Site(frame.f_code.co_filename, line or frame.f_lineno)
 
 
+def innermost_site(frames: Iterable[tuple[FrameType, int]]) -> Site | None:
+    """The first line of the user's among frames that are listed from the innermost."""
+    return next(filter(None, (user_site(frame, line) for frame, line in frames)), None)
+
+
 def error_site(error: BaseException) -> Site | None:
     """The innermost line of the user's that `error` passed through."""
-    sites = [user_site(frame, line) for frame, line in traceback.walk_tb(error.__traceback__)]
-    return next(filter(None, reversed(sites)), None)
+    return innermost_site(reversed(list(traceback.walk_tb(error.__traceback__))))
 
 
 def class_site(*instances: object) -> Site | None:

@@ -14,7 +14,7 @@ from dpfix.verify.devices import CPU, DeviceMismatch, Devices
 from dpfix.verify.objects import tensors_in
 from dpfix.verify.placement import memory_of
 from dpfix.verify.results import Site
-from dpfix.verify.sites import user_site
+from dpfix.verify.sites import innermost_site, user_site
 from dpfix.verify.steps import steps_of
 
 _MOST_MISMATCHES, _MOST_SOURCES = 200, 8
@@ -68,7 +68,8 @@ class Watch:
         if before and not (is_moved and before[0] is not operands[0]):
             origin = self._origin_of(before)
         else:
-            origin = Origin((), _site_in(_frames()), is_moved or kwargs.get("device") is not None)
+            site = innermost_site(traceback.walk_stack(sys._getframe()))
+            origin = Origin((), site, is_moved or kwargs.get("device") is not None)
         known = {id(memory_of(each)) for each in operands}
         for memory in (memory_of(each) for each in strays if id(memory_of(each)) not in known):
             self._origins[id(memory)] = memory, origin  # Keeping it keeps its id apart.
@@ -78,7 +79,8 @@ class Watch:
         others = [(tensor, device) for tensor, device in error.operands if device != self.device]
         strays = [each for each in others if each[0].dim() or each[1] != CPU] or others
         frames = [*_frames(), *traceback.walk_tb(error.__traceback__)]
-        origin, site = self._origin_of([tensor for tensor, _ in strays]), _site_in(frames)
+        origin = self._origin_of([tensor for tensor, _ in strays])
+        site = innermost_site(reversed(frames))
         at = next((frame.f_lasti for frame, _ in reversed(frames) if user_site(frame)), 0)
         key = site, at, origin.made, *(id(memory_of(tensor)) for tensor in origin.sources)
         is_first = all(other[:2] != key[:2] for other in self._found)  # No place is left out.
@@ -114,10 +116,6 @@ class Watch:
 
 def _frames() -> list[tuple[FrameType, int]]:
     return list(traceback.walk_stack(sys._getframe(1)))[::-1]
-
-
-def _site_in(frames: list[tuple[FrameType, int]]) -> Site | None:
-    return next(filter(None, (user_site(frame, line) for frame, line in reversed(frames))), None)
 
 
 def _modules_in(frame: FrameType) -> set[int]:

@@ -3,6 +3,9 @@
 from enum import Enum, auto
 from typing import NamedTuple
 
+RUN_ONLY_RULES = ("batch-split", "small-batch", "misplaced-model", "replica-error")
+"""The names that only `verify` and `run` give, since they depend on the caller's data."""
+
 
 class Position(NamedTuple):
     path: str

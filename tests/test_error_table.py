@@ -52,6 +52,7 @@ def test_every_name_has_a_message_and_a_remedy():
     names = {cause.rule for message in MESSAGES for cause in message.causes}
     assert names - {""} == {*RULES, *RUN_ONLY}
     assert set(CAUSES) >= set(RULES)
+    assert all(RUN_ONLY.values())
 
 
 @pytest.mark.parametrize("message", MESSAGES, ids=lambda message: message.title)

@@ -7,6 +7,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from dpfix.observations import RUN_ONLY_RULES
+
 
 class Cause(NamedTuple):
     rule: str
@@ -415,13 +417,9 @@ MESSAGES = (
         is_vague=True,
     ),
 )
-RUN_ONLY = {
-    "batch-split": (CAUSES["batch-split"], *_SPLITTING),
-    "small-batch": _of("small-batch"),
-    "misplaced-model": _of("misplaced-model"),
-    "replica-error": (_OTHER, _IN_AN_OBJECT),
-}
-"""The names that only `verify` and `run` give, since they depend on the caller's data."""
+_EXPLAINED = (*_OF_RULES, *_SPLITTING, _OTHER, _IN_AN_OBJECT)
+RUN_ONLY = {name: tuple(c for c in _EXPLAINED if c.rule == name) for name in RUN_ONLY_RULES}
+"""The causes of each name that only a run gives, the usual one first."""
 
 _LEAST_FRAGMENT = 10
 

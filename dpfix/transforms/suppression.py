@@ -6,14 +6,14 @@ import re
 from dpfix.analysis.project import syntax
 from dpfix.analysis.project.files import File
 from dpfix.errors import SourceError
+from dpfix.observations import RUN_ONLY_RULES
 from dpfix.settings import unknown_choice
 from dpfix.transforms import RULES
 
 _DIRECTIVE = re.compile(r"#\s*dpfix:\s*ignore(-file)?(?:\s*\[([^\]]*)\]|(?![\w\[-]))")
 _WHOLE_FILE = 0
 _ALL_RULES = ""
-KNOWN_RULES = (*RULES, "batch-split", "small-batch", "misplaced-model", "replica-error")
-"""The last few are those that only a run gives."""
+KNOWN_RULES = (*RULES, *RUN_ONLY_RULES)
 
 
 class UnknownRule(SourceError):

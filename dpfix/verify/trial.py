@@ -31,6 +31,8 @@ class Outcome:
     is_backward_random: bool = False
 
 
+GRADIENT_OF = "the gradient of"
+"""How the name of each of an outcome's gradients begins."""
 _LARGE = 1 << 16
 LEAST_SECONDS = 30.0
 """The replicas get this long, or fifty times what one device took."""
@@ -148,7 +150,7 @@ class Trial:
             gradient, slot.value.grad = slot.value.grad, None
             if gradient is None:  # DataParallel gives zeros to weights that no output depends on.
                 gradient = slot.value.new_zeros(()).expand(slot.value.shape)
-            yield f"the gradient of `{slot.path}`", _condensed(gradient.to_dense())
+            yield f"{GRADIENT_OF} `{slot.path}`", _condensed(gradient.to_dense())
 
 
 def flatten(output: Any, name: str = "output") -> dict[str, Any]:

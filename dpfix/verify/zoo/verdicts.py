@@ -5,10 +5,12 @@ from typing import Any, Literal, NamedTuple
 
 from torch import nn
 
+from dpfix.report.error_table import OUTPUT_DIMENSION
 from dpfix.verify import checks, gathering, recording
 from dpfix.verify.options import Options
 from dpfix.verify.records import Record
 from dpfix.verify.results import Failure
+from dpfix.verify.trial import GRADIENT_OF
 from dpfix.verify.zoo import building, probing, sandbox
 from dpfix.verify.zoo.building import Plan
 
@@ -57,14 +59,15 @@ def judge(record: Record, plan: Plan, *, is_part: bool, whole: Record | None) ->
 
 def _excuse(failure: Failure, plan: Plan, is_part: bool, whole: Record | None) -> str:
     """Why the guess may be to blame for a failure, if it may."""
-    if failure.rule == gathering.RULE and "comes back with shape" in failure.message:
+    if failure.rule == gathering.RULE and failure.remedy == OUTPUT_DIMENSION.remedy:
         return f"`{failure.attribute}` does not have the batch first"
     if failure.rule == "batch-split":
         return probing.MIXES
     if failure.rule in (gathering.RULE, "shard-length") and is_part:
         return f"it is a building block, whose output is for its owner: {failure.message}"
     # Batch norm over the few values of a small guess magnifies rounding.
-    if not failure.rule and "the gradient of" in failure.message:
+    is_difference = not failure.rule and any(each.is_silent for each in failure.seen)
+    if is_difference and GRADIENT_OF in failure.message:
         return f"the guessed inputs may be too small: {failure.message}"
     # Its owner may prepare it for each call, or keep some of its inputs on the host.
     if whole and all(failure.site != each.site for each in whole.failures):

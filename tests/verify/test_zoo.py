@@ -204,6 +204,8 @@ def zoo(tmp_path_factory):
         "missing.py": "import not_installed\n" + SOUND,
         "dies.py": "os._exit(7)\n" + SOUND,
         "broken.py": "class (",
+        "dated.py": SOUND + "def move(x): return x.cuda(async=True)",
+        "huge.py": SOUND + "#" * 5_000_000,
         "train.py": "from pack.nets import Owner\nOwner(False)\nraise SystemExit",
         "old/net.py": SOUND,
         "best.pt": "weights",
@@ -246,6 +248,8 @@ EXPECTED = {
     "missing.py:Sound": ("skipped", "not_installed"),
     "dies.py:Sound": ("skipped", "importing the file exited with status 7"),
     "broken.py": ("skipped", "syntax error"),
+    "dated.py:Sound": ("skipped", "importing dated.py failed: SyntaxError"),
+    "huge.py": ("skipped", "larger than the limit"),
 }
 
 

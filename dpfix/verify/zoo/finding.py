@@ -4,11 +4,12 @@ import ast
 import re
 import warnings
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import NamedTuple
 
+from dpfix.errors import SourceError
 from dpfix.report import faults
 from dpfix.sources.discovery import Target
+from dpfix.sources.reading import read_document
 
 _NN = "torch.nn"
 """Stands for every name from that package, among the names that are known to make a Module."""
@@ -46,9 +47,16 @@ def find(targets: Iterable[Target]) -> Found:
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
-                tree = ast.parse(Path(target.path).read_bytes())
+                tree = ast.parse(read_document(target).text)
             definitions += _File(target, tree, found.parts).definitions()
-        except (OSError, SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        except (
+            OSError,
+            SourceError,
+            SyntaxError,
+            ValueError,
+            RecursionError,
+            MemoryError,
+        ) as error:
             found.unread[target.name] = faults.describe(error)
     # Bare names join the files. One that is wrongly taken for a model is dropped once imported.
     known = {_NN}

@@ -189,3 +189,11 @@ def test_an_installed_package_is_not_edited(fix):
     status, _, text = fix(net("pass", "tools.shifted(x, torch.ones(4))", rest))
     assert status == 0 and "torch.ones(4).to(x.device)" in text
     assert (package / "tools.py").read_text() == tools
+
+
+def test_a_form_feed_does_not_shift_the_code_that_is_shown(fix):
+    before = "\f\n" + net("pass", "self.fc(x) + torch.ones(4), len(x)")
+    status, said, text = fix(before)
+    assert status == 1 and text != before
+    shown = [line for line in said.splitlines() if "def forward(self, x):" in line]
+    assert len(shown) == 1, said

@@ -1,6 +1,7 @@
 """The user's files with some fixes made, in memory."""
 
 import ast
+import io
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -72,7 +73,8 @@ class Draft:
         return Draft(self.engine, self.targets, changed)
 
     def lines(self, path: str) -> list[str]:
-        return read_document(self.target(path)).text.splitlines(keepends=True)
+        """As Python counts them: `splitlines` would also break at a form feed."""
+        return io.StringIO(read_document(self.target(path)).text).readlines()
 
     def line_from(self, other: "Draft", path: str, line: int) -> int:
         """Where a line of another draft is in this one."""

@@ -197,3 +197,10 @@ def test_a_form_feed_does_not_shift_the_code_that_is_shown(fix):
     assert status == 1 and text != before
     shown = [line for line in said.splitlines() if "def forward(self, x):" in line]
     assert len(shown) == 1, said
+
+
+def test_a_file_that_is_too_large_to_read_is_reported_and_left(fix):
+    before = net(HIDDEN, "x + self.shift", "#" * 5_000_000)
+    status, said, text = fix(before)
+    assert status == 1 and "model.py could not be examined: is larger than" in said
+    assert text == before

@@ -2,14 +2,15 @@
 
 import ast
 import io
-import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
 from dpfix import helper_modules
 from dpfix.engine import Engine
+from dpfix.errors import SourceError
 from dpfix.findings import Finding
 from dpfix.observations import Observation, Position
 from dpfix.report.outcomes import Outcome
@@ -92,11 +93,16 @@ class Draft:
             return position[:2]
         return position.path, statements.get(position.line)
 
+    def may_edit(self, path: str) -> bool:
+        """Python also runs files that dpfix refuses to read, such as very large ones."""
+        return self._statements_in(path) is not None
+
     def _statements_in(self, path: str) -> _Statements | None:
         if path not in self._anchors:
             self._anchors[path] = None
-            if path in self.targets and os.path.exists(path):
-                self._anchors[path] = _statements(read_document(self.target(path)).text)
+            if path in self.targets:
+                with suppress(OSError, SourceError):
+                    self._anchors[path] = _statements(read_document(self.target(path)).text)
         return self._anchors[path]
 
 

@@ -94,7 +94,7 @@ class Rounds:
         engine = draft.engine.observing(observations)
         for seen in observations:
             identity, reason = self.now.identity(seen), ""
-            paths = [path for path in seen.paths if path in draft.targets]
+            paths = [path for path in seen.paths if draft.may_edit(path)]
             if any(engine.is_ignored(draft.target(path), seen) for path in paths):
                 self._reasons[identity] = "it is marked `dpfix: ignore`, or its rule is off"
                 continue

@@ -79,6 +79,11 @@ class Contrastive(nn.Module):
     def forward(self, a, b):
         return (a.flatten(1) @ b.flatten(1).T).logsumexp(1).mean()
 
+class Normed(nn.BatchNorm1d):
+    def forward(self, x):
+        x = super().forward(x).flatten(1)
+        return torch.cdist(x, x).mean()
+
 class TimeFirst(nn.Module):
     def __init__(self):
         super().__init__()
@@ -230,6 +235,7 @@ EXPECTED = {
     "pack/nets.py:Owner": ("passed", ""),
     "pack/nets.py:Documented": ("passed", ""),
     "pack/nets.py:Contrastive": ("skipped", "mixes the samples"),
+    "pack/nets.py:Normed": ("skipped", "mixes the samples"),
     "pack/nets.py:TimeFirst": ("skipped", "mixes the samples"),
     "pack/nets.py:Counts": ("failed", "of type int"),
     "pack/nets.py:scaled": ("failed", "`1.factor`"),

@@ -15,6 +15,7 @@ from dpfix.verify.zoo.building import forward
 
 NO_BATCH = "the first dimension of the guessed inputs is no batch"
 MIXES = "it mixes the samples of a batch, or the guessed inputs do not have the batch first"
+_Tensors = dict[str, Tensor]
 
 
 def doubt_about(model: nn.Module, call: Call) -> str:
@@ -29,7 +30,17 @@ def doubt_about(model: nn.Module, call: Call) -> str:
         first, second = (_tensors(forward(model, half)) for half in halves)
     except Exception:
         return NO_BATCH
+    doubt = _mismatch(whole, first, second, has_values=not is_random)
+    # A model that carries state from call to call is for the check to judge.
+    if doubt == MIXES and difference(whole, _tensors(forward(model, call))):
+        doubt = ""
+    # This comes last, since it changes the statistics of batch norm.
     forward(model, halves[0], is_training=True)
+    return doubt
+
+
+def _mismatch(whole: _Tensors, first: _Tensors, second: _Tensors, *, has_values: bool) -> str:
+    """How the outputs for two halves fail to add up to that for the whole batch, if they do."""
     for name, expected in whole.items():
         try:
             joined = torch.cat(
@@ -45,9 +56,8 @@ def doubt_about(model: nn.Module, call: Call) -> str:
         else:
             return f"{name} does not have the batch first"
         differences = (difference({"": expected}, {"": each}, is_loose=True) for each in allowed)
-        if not is_random and all(differences):
-            # A model that carries state from call to call is for the check to judge.
-            return "" if difference(whole, _tensors(forward(model, call))) else MIXES
+        if has_values and all(differences):
+            return MIXES
     return ""
 
 
@@ -55,5 +65,5 @@ def _half(call: Call, index: int) -> Call:
     return Call(*tree_map_only(Tensor, lambda each: each.chunk(2)[index], tuple(call)))
 
 
-def _tensors(output: Any) -> dict[str, Tensor]:
+def _tensors(output: Any) -> _Tensors:
     return {name: plain(each) for name, each in flatten(output).items() if isinstance(each, Tensor)}

@@ -18,6 +18,8 @@ _FREE_ROUNDS = 12
 
 
 class _Question:
+    __slots__ = ("answer", "askers", "is_provisional", "key", "owner", "rounds")
+
     def __init__(self, key: tuple[Any, ...], owner: object) -> None:
         self.key, self.owner = key, owner
         self.answer: tuple[Any, ...] = ()
@@ -55,10 +57,12 @@ class Solver:
             self._evaluate(first)
             while self._waiting or self._outdated:
                 self._evaluate(self._waiting.pop() if self._waiting else self._longest_outdated())
-            self.known.update((key, question.answer) for key, question in self._open.items())
+            for key, question in self._open.items():
+                self.known[key] = question.answer
         finally:
-            for pending in (self._open, self._stack, self._waiting, self._outdated):
-                pending.clear()
+            if self._open:  # Nothing is left of a question that was in no cycle.
+                for pending in (self._open, self._stack, self._waiting, self._outdated):
+                    pending.clear()
 
     def _longest_outdated(self) -> _Question:
         """In this order a question sees many changes at once, and is asked far less often."""
@@ -67,10 +71,10 @@ class Solver:
         return question
 
     def _evaluate(self, question: _Question) -> None:
-        function, *arguments = question.key
+        key = question.key
         question.rounds += 1
         self._stack.append(question)
-        found = dict.fromkeys(function(question.owner, *arguments))
+        found = dict.fromkeys(key[0](question.owner, *key[1:]))
         self._stack.pop()
         if question.rounds > _FREE_ROUNDS:
             found = dict.fromkeys(question.answer) | found
@@ -78,7 +82,7 @@ class Solver:
             self._outdated.update(question.askers)
         question.answer = tuple(found)
         if not question.is_provisional:
-            self.known[question.key] = self._open.pop(question.key).answer
+            self.known[key] = self._open.pop(key).answer
 
 
 def new_solvers() -> dict[str, Solver]:

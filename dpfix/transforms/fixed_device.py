@@ -82,12 +82,20 @@ def check(facts: Facts) -> Iterator[Hazard]:
     scopes = [s for word in ("to", "cuda", "device") for s in facts.module.scopes_with(word)]
     for scope in dict.fromkeys(scope for scope in scopes if scope.outer):
         for call in scope.index.calls:
-            node = facts.device_argument(call) if syntax.last_name(call) != "device" else None
-            if node and _is_written_out(facts, node) and facts.runs(node) and _places(facts, node):
+            node = _written_device(facts, call)
+            if node and facts.runs(node) and _places(facts, node):
                 if not facts.is_split(scope.owner or scope):
                     message = f"`{brief(node)}` names one GPU, so {_EFFECT}"
                     forms = [FOLLOW, ON_REPLICAS]
                     yield Hazard([node], message, _advice(facts, node), forms, Fixed([node]))
+
+
+def _written_device(facts: Facts, call: ast.Call) -> ast.expr | None:
+    """The argument is judged first, since telling what is called may take a long search."""
+    name = syntax.last_name(call)
+    node = syntax.keyword(call, "device") or (name in ("to", "cuda") and syntax.argument(call, 0))
+    is_written = node and name != "device" and _is_written_out(facts, node)
+    return facts.device_argument(call) if is_written else None
 
 
 def _remembered(facts: Facts, attribute: Attribute) -> Iterator[Hazard]:
@@ -133,18 +141,18 @@ def _may_be_pinned(facts: Facts, attribute: Attribute, store: ast.Attribute) -> 
     is_numbered = any((syntax.string_of(v.node) or "").startswith("cuda:") for v in values)
     if not (guesses.names_device(store.attr) or "device" in names or is_numbered):
         reads = facts.reads(attribute, Search.NEAR)
-        if not any(_is_surely_a_device(facts.use_at(read)) for read in reads):
+        if not any(_is_surely_a_device(facts, read) for read in reads):
             return False
     labels = set(facts.labels(store))
     is_passed_in = any(value.is_argument for value in values) and labels == {HOST}
     return bool(labels - {CURRENT, HOST}) or is_passed_in
 
 
-def _is_surely_a_device(use: Use) -> bool:
+def _is_surely_a_device(facts: Facts, read: ast.AST) -> bool:
     """`to` also takes a dtype, but `cuda` and `device=` do not."""
-    return use.how is How.PLACE and (
-        use.name == "cuda" or syntax.keyword_name(use.node) == "device"
-    )
+    call = syntax.call_taking(read)
+    is_named = call and (syntax.last_name(call) == "cuda" or syntax.keyword_name(read) == "device")
+    return bool(is_named) and facts.use_at(read).how is How.PLACE
 
 
 def _is_written_out(facts: Facts, node: ast.expr) -> bool:

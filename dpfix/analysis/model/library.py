@@ -60,7 +60,7 @@ class Rank(Enum):
     VECTOR = auto()
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)  # Not frozen, with which making a `Call` takes four times as long.
 class Signature:
     name: str
     gives: Kind
@@ -92,7 +92,7 @@ class Signature:
         return (Inside.ITEM, 1) if self.made is Made.NUMBERED else (Inside.ITEM,)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(eq=False, kw_only=True)
 class Call(Signature):
     """A signature at one call."""
 

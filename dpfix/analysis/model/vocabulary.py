@@ -118,8 +118,8 @@ def only(values: Sequence[Value], *kinds: Kind) -> bool:
 
 def at_most(values: Iterable[Value], node: ast.AST) -> list[Value]:
     """Some values; if they are very many, those that matter most and an unknown for the rest."""
-    found = list(dict.fromkeys(values))
-    if len(found) <= _MOST_VALUES:
+    found = list(values)
+    if len(found) <= _MOST_VALUES or len(found := list(dict.fromkeys(found))) <= _MOST_VALUES:
         return found
     known = sorted((v for v in found if v.kind is not Kind.UNKNOWN), key=lambda v: v.kind)
     return [*known[: _MOST_VALUES // 2], Value(Kind.UNKNOWN, node)]

@@ -105,6 +105,8 @@ def _push(pending: list[Any], scope: Scope, node: Any, fields: Any) -> None:
     child: Any
     for field in fields:
         inner = getattr(node, field, None)
+        if not inner:
+            continue
         for child in inner[::-1] if type(inner) is list else (inner,):
             if hasattr(child, "_fields"):
                 child._parent, child._field, child._scope = node, field, scope

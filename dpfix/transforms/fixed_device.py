@@ -46,6 +46,7 @@ from dpfix.analysis.model import guesses
 from dpfix.analysis.model.facts import Facts
 from dpfix.analysis.model.placement import CURRENT, HOST, UNKNOWN
 from dpfix.analysis.model.vocabulary import (
+    Access,
     Attribute,
     How,
     Kind,
@@ -140,19 +141,19 @@ def _may_be_pinned(facts: Facts, attribute: Attribute, store: ast.Attribute) -> 
     names = [syntax.last_name(v.node) or getattr(v.node, "arg", "") for v in values]
     is_numbered = any((syntax.string_of(v.node) or "").startswith("cuda:") for v in values)
     if not (guesses.names_device(store.attr) or "device" in names or is_numbered):
-        reads = facts.reads(attribute, Search.NEAR)
-        if not any(_is_surely_a_device(facts, read) for read in reads):
+        reads = facts.accesses(attribute, Search.NEAR, _is_passed_as_a_device)
+        if not any(facts.use_at(read.node).how is How.PLACE for read in reads):
             return False
     labels = set(facts.labels(store))
     is_passed_in = any(value.is_argument for value in values) and labels == {HOST}
     return bool(labels - {CURRENT, HOST}) or is_passed_in
 
 
-def _is_surely_a_device(facts: Facts, read: ast.AST) -> bool:
+def _is_passed_as_a_device(access: Access) -> bool:
     """`to` also takes a dtype, but `cuda` and `device=` do not."""
-    call = syntax.call_taking(read)
-    is_named = call and (syntax.last_name(call) == "cuda" or syntax.keyword_name(read) == "device")
-    return bool(is_named) and facts.use_at(read).how is How.PLACE
+    call = syntax.call_taking(access.node) if access.is_read else None
+    is_keyword = syntax.keyword_name(access.node) == "device"
+    return call is not None and (is_keyword or syntax.last_name(call) == "cuda")
 
 
 def _is_written_out(facts: Facts, node: ast.expr) -> bool:

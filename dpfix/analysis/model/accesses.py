@@ -6,7 +6,7 @@ from functools import partial
 from itertools import chain
 
 from dpfix.analysis.model import instances, library, spelling
-from dpfix.analysis.model.questions import Project, Questions
+from dpfix.analysis.model.questions import Project, Questions, Wanted
 from dpfix.analysis.model.vocabulary import Access, Attribute, How, Search, Use
 from dpfix.analysis.project import search, syntax, variables
 from dpfix.analysis.project.scopes import Class, Function, Module, Scope, scope_of, self_class
@@ -34,19 +34,22 @@ Reflection = tuple[Access, ast.expr | None]
 """An access by name, and the expression for that name, if it has one."""
 
 
-def accesses(q: Questions, attribute: Attribute, how_far: Search) -> Iterator[Access]:
+def accesses(
+    q: Questions, attribute: Attribute, how_far: Search, wanted: Wanted | None = None
+) -> Iterator[Access]:
     """Where an attribute may be touched, the nearest first.
 
     For a certain answer, whatever cannot be ruled out is listed, and what cannot be read too.
+    `wanted` is asked first, since telling whose attribute an access is may take a long search.
     """
     cls, name = attribute
-    near, stored = q.classes.near_family(cls), cls.mangled(name)
+    near = q.classes.near_family(cls)
     is_thorough = q.is_certain and how_far is not Search.NEAR
-    yield from (access for member in near for access in _own(q, member, name))
+    yield from (access for member in near for access in _own(q, member, name, wanted))
     if is_thorough and len(q.project.texts.having(name)) > search.MOST_FILES:
-        yield from _unseen(q, cls, name)
+        yield from filter(wanted, _unseen(q, cls, name))
         return
-    for access in _by_others(q, attribute, how_far is Search.NEAR):
+    for access in filter(wanted, _by_others(q, attribute, how_far is Search.NEAR)):
         q.take_step()
         if (
             access.own_class not in near
@@ -54,12 +57,18 @@ def accesses(q: Questions, attribute: Attribute, how_far: Search) -> Iterator[Ac
             and not _is_option(q, access)
         ):
             yield access
-    if is_thorough:
-        for module in q.project.texts.having(stored) if stored != name else []:
-            yield from chain.from_iterable(_by_class(module, stored).values())
-        if how_far is Search.PROJECT:
-            yield from _reflected(q.bounded_guess, attribute)
-        yield from (each for word in sorted({name, stored}) for each in _unseen(q, cls, word))
+    yield from filter(wanted, _unnamed(q, attribute, how_far)) if is_thorough else ()
+
+
+def _unnamed(q: Questions, attribute: Attribute, how_far: Search) -> Iterator[Access]:
+    """The accesses under a mangled or computed name, and in code that cannot be read."""
+    cls, name = attribute
+    stored = cls.mangled(name)
+    for module in q.project.texts.having(stored) if stored != name else []:
+        yield from chain.from_iterable(_by_class(module, stored).values())
+    if how_far is Search.PROJECT:
+        yield from _reflected(q.bounded_guess, attribute)
+    yield from (each for word in sorted({name, stored}) for each in _unseen(q, cls, word))
 
 
 def _by_others(q: Questions, attribute: Attribute, is_near: bool) -> Iterator[Access]:
@@ -159,9 +168,11 @@ def _instances(q: Questions, cls: Class) -> Iterator[ast.AST]:
     return (use.node for start in starts if start for use in q.follow(start) if not use.path)
 
 
-def _own(q: Questions, cls: Class, name: str) -> Iterator[Access]:
-    yield from own_accesses(q.project, cls, name)
+def _own(q: Questions, cls: Class, name: str, wanted: Wanted | None) -> Iterator[Access]:
+    yield from filter(wanted, own_accesses(q.project, cls, name))
     for access, key in _computed_in(q.project, cls):
+        if wanted and not wanted(access):
+            continue
         if q.is_certain:
             if key is None or spelling.may_spell(q.guess, key, cls.mangled(name)):
                 yield access
@@ -272,6 +283,7 @@ def _reflection(node: ast.AST) -> Reflection | None:
     return Access(how, node, given[0], value), given[1]
 
 
+@query("accesses")
 def _computed_in(project: Project, cls: Class) -> Iterator[Reflection]:
     return filter(_is_computed, _reflections_on_self(project, cls))
 

@@ -162,7 +162,7 @@ def _attribute(q: Questions, node: ast.Attribute) -> list[Place]:
     if not cls:
         return [Place.FIXED] if only(values, Kind.TENSOR) else []
     found: list[Place] = []
-    for access in q.accesses(Attribute(cls, node.attr), Search.NEAR):
+    for access in q.writes(Attribute(cls, node.attr), Search.NEAR):
         if access.value and access.how is How.ASSIGN:
             # What the replica assigns only after a read does not help that read.
             store = access.node

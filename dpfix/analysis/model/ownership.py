@@ -101,7 +101,7 @@ def _is_layer(value: Value, is_called: bool) -> bool:
 
 def _is_wrapped_later(q: Questions, attribute: Attribute, store: ast.Attribute) -> bool:
     """`self.xs = nn.ModuleList(self.xs)`, here or in a subclass or a later method."""
-    for other in q.accesses(attribute, Search.NEAR):
+    for other in q.writes(attribute, Search.NEAR):
         value = syntax.value_of(other.node) if other.how is How.ASSIGN else None
         if value and other.node is not store and has(q.values(value), Kind.MODULE):
             reads = [n for n in variables.sources(value) if getattr(n, "attr", None) == store.attr]

@@ -36,6 +36,8 @@ Carry = Callable[[Use], object]
 """Whether the result of a use carries the value on, as a tensor's view does."""
 Admits = Callable[[ast.AST, ast.AST], bool]
 """Whether a value gets from one node to the next, which a test in the code may rule out."""
+Wanted = Callable[[Access], object]
+"""Whether an access is of interest, by its syntax alone."""
 
 
 class OutOfSteps(Exception):
@@ -93,7 +95,9 @@ class Questions(Remembering, ABC):
     def library_call(self, node: ast.AST, /) -> library.Call | None: ...
 
     @abstractmethod
-    def accesses(self, attribute: Attribute, search: Search, /) -> Iterator[Access]: ...
+    def accesses(
+        self, attribute: Attribute, search: Search, wanted: Wanted | None = None, /
+    ) -> Iterator[Access]: ...
 
     @abstractmethod
     def calls(
@@ -122,10 +126,10 @@ class Questions(Remembering, ABC):
         return self.values(node.func) if isinstance(node, ast.Call) else ()
 
     def reads(self, attribute: Attribute, how_far: Search = Search.PROJECT) -> Iterator[ast.AST]:
-        return (access.node for access in self.accesses(attribute, how_far) if access.is_read)
+        return (each.node for each in self.accesses(attribute, how_far, lambda a: a.is_read))
 
     def writes(self, attribute: Attribute, how_far: Search = Search.PROJECT) -> list[Access]:
-        return [access for access in self.accesses(attribute, how_far) if access.is_write]
+        return list(self.accesses(attribute, how_far, lambda access: access.is_write))
 
     def truths(self, flag: ast.AST | None, default: bool) -> set[bool | None]:
         """Whether an option may be set, to a tensor or a true constant. None stands for unknown."""

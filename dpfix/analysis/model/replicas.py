@@ -48,8 +48,8 @@ def _is_replica(q: Questions, node: ast.AST, value: Value, root: Value) -> bool:
 
 def reads(q: Questions, attribute: Attribute) -> Iterator[ast.AST]:
     """The reads of an attribute on a replica: by the module itself, and by its parents."""
-    for access in q.accesses(attribute, Search.PROJECT):
-        if access.is_read and access.receiver and _is_ours(q, access.receiver, attribute):
+    for access in q.accesses(attribute, Search.PROJECT, lambda each: each.is_read):
+        if access.receiver and _is_ours(q, access.receiver, attribute):
             if reach.runs(q, access.node):
                 yield access.node
 
@@ -71,7 +71,7 @@ def _is_ours(q: Questions, receiver: ast.expr, attribute: Attribute) -> bool:
 def is_managed(q: Questions, attribute: Attribute) -> bool:
     """Whether a descriptor decides what an attribute gives, or replication is told of it."""
     cls, name = attribute
-    for access in q.accesses(attribute, Search.NEAR):
+    for access in q.accesses(attribute, Search.NEAR, lambda each: not each.is_read):
         if access.how is How.DEFINE:
             if any(_is_descriptor(q, value) for value in q.values(access.node)):
                 return True

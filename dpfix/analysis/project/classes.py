@@ -45,8 +45,10 @@ class Classes(Remembering):
             elif base.partition(".")[0] not in sys.stdlib_module_names:
                 yield base
 
-    @query("children")
     def _direct_subclasses(self, cls: Class, is_bounded: bool) -> Iterator[Class]:
+        return self.names.kept((cls, is_bounded), lambda: self._seek_subclasses(cls, is_bounded))
+
+    def _seek_subclasses(self, cls: Class, is_bounded: bool) -> Iterator[Class]:
         mentions = search.references(
             self.names, cls, cls.name, None, "class", is_bounded=is_bounded
         )
@@ -83,7 +85,7 @@ class Classes(Remembering):
     def are_related(self, one: Class, other: Class) -> bool:
         """Whether some class inherits from both, or is one and inherits from the other."""
         files = [len(self.names.texts.having(each.name)) for each in (one, other)]
-        if files[1] <= files[0] and not self._direct_subclasses(other, False):
+        if files[1] <= files[0] and not any(self._direct_subclasses(other, False)):
             return one in self.lineage(other)  # Most classes have no subclass.
         return bool(self._common_subclass(one, other))
 
@@ -97,7 +99,7 @@ class Classes(Remembering):
                 return
         while all(sides.values()):
             wanted = min(sides, key=lambda key: len(self.names.texts.having(sides[key][-1].name)))
-            below = self._direct_subclasses(sides[wanted].pop(), False)
+            below = dict.fromkeys(self._direct_subclasses(sides[wanted].pop(), False))
             if found := [each for each in below if wanted in self.lineage(each)]:
                 yield found[0]
                 return

@@ -62,7 +62,7 @@ UnsafeFixes = Annotated[
 Jobs = Annotated[
     int | None,
     typer.Option(
-        "--jobs", "-j", metavar="N", help="Processes for a large run. Default: all cores."
+        "--jobs", "-j", metavar="N", help="Processes for a large run. Default: one for each core."
     ),
 ]
 Format = Annotated[OutputFormat, typer.Option(help="How findings are printed.")]

@@ -1,10 +1,12 @@
 """Worker processes that take chunks of a list.
 
 The standard pools hang or give up when a worker is killed. This one loses only the item that the
-worker was on. It also replaces a worker that has grown large, which frees its syntax trees at once.
+worker was on. The workers share half of the memory, and one that outgrows its share is replaced,
+which frees its syntax trees at once.
 """
 
 import gc
+import math
 import multiprocessing
 import os
 import signal
@@ -13,14 +15,15 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
+from pathlib import Path
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-MEMORY_MB = 2000
-"""A worker is replaced once it has passed this size and has itself grown by `GROWTH_MB`."""
 GROWTH_MB = 1000
+"""What any worker may grow by. With less, each would spend its time on the same searches."""
+_GROUP_LIMIT = Path("/sys/fs/cgroup/memory.max")
 _LONGEST_CHUNK = 64
 
 
@@ -36,7 +39,8 @@ def run(
 
     `before_fork` is called only where workers inherit this process's memory.
     """
-    jobs = jobs or cores()
+    budget = memory_mb() / 2
+    jobs = jobs or max(1, int(min(cores(), budget / GROWTH_MB)))
     method = multiprocessing.get_start_method(allow_none=True)
     context = multiprocessing.get_context(method or ("fork" if sys.platform == "linux" else None))
     if context.get_start_method() == "fork":
@@ -47,7 +51,7 @@ def run(
     try:
         while chunks or len(idle) < len(workers):
             while chunks and (idle or len(workers) < jobs):
-                worker = idle.pop() if idle else _Worker(context, task, items)
+                worker = idle.pop() if idle else _Worker(context, task, items, budget / jobs)
                 workers[worker.connection] = worker
                 worker.give(chunks.popleft())
             for connection in wait(list(workers)):
@@ -79,11 +83,13 @@ def run(
 
 
 class _Worker:
-    def __init__(self, context: Any, task: Callable[[Item], object], items: Sequence[Item]) -> None:
+    def __init__(
+        self, context: Any, task: Callable[[Item], object], items: Sequence[Item], share_mb: float
+    ) -> None:
         self.connection, theirs = context.Pipe()
         self.current = context.RawValue("q")
         self.chunk: list[int] = []
-        arguments = (task, items, self.current, theirs, self.connection)
+        arguments = (task, items, share_mb, self.current, theirs, self.connection)
         self.process = context.Process(target=_serve, args=arguments, daemon=True)
         self.process.start()
         theirs.close()
@@ -109,6 +115,7 @@ def ending(code: int) -> str:
 def _serve(
     task: Callable[[Item], object],
     items: Sequence[Item],
+    share_mb: float,
     current: Any,
     connection: Connection,
     parents_end: Connection,
@@ -117,7 +124,7 @@ def _serve(
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     gc.disable()
-    limit = max(MEMORY_MB, _peak_mb() + GROWTH_MB)
+    limit = max(share_mb, _peak_mb() + GROWTH_MB)
     with suppress(EOFError, OSError):
         while True:
             results = []
@@ -152,6 +159,16 @@ def _chunks(sizes: Sequence[int], jobs: int) -> Iterator[list[int]]:
             chunk, weight = [], 0
     if chunk:
         yield chunk
+
+
+def memory_mb() -> float:
+    """The machine's memory, or a container's if that is less."""
+    if sys.platform == "win32":
+        return math.inf
+    size = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    with suppress(OSError, ValueError):  # Without a limit it reads "max".
+        size = min(size, int(_GROUP_LIMIT.read_text("ascii")))
+    return size / 2**20
 
 
 def cores() -> int:

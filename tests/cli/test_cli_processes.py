@@ -62,10 +62,18 @@ def test_killed_worker_loses_only_its_file(zoo):
 
 def test_large_workers_are_replaced_without_losing_a_file(zoo):
     prelude = in_worker_on("*.py", "os.write(1, b'%d ' % os.getpid())")
-    prelude += "import dpfix.workers\ndpfix.workers.MEMORY_MB = dpfix.workers.GROWTH_MB = 0"
+    prelude += "from dpfix import workers\nworkers.memory_mb, workers.GROWTH_MB = lambda: 0, 0"
     workers = zoo.run("apply", ".", "--jobs=2", prelude=prelude, status=0).out.split()
     assert len(set(workers)) == len(NAMES)
     assert_only_left(zoo, [])
+
+
+@pytest.mark.parametrize(("memory_mb", "count"), [(1000, 1), (6000, 3), (64_000, 4)])
+def test_no_more_workers_start_than_the_memory_holds(zoo, memory_mb, count):
+    prelude = in_worker_on("*.py", "os.write(1, b'%d ' % os.getpid())")
+    prelude += "from dpfix import workers\n"
+    prelude += f"workers.cores, workers.memory_mb = lambda: 4, lambda: {memory_mb}"
+    assert len(set(zoo.run("apply", ".", prelude=prelude, status=0).out.split())) == count
 
 
 def test_ctrl_c_during_the_analysis(zoo):

@@ -8,7 +8,6 @@ import ast
 import os
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +15,7 @@ from dpfix.analysis.project import syntax, variables
 from dpfix.analysis.project.names import Names
 from dpfix.analysis.project.scopes import Module, file_of
 from dpfix.analysis.solver import query
+from dpfix.sources.tree import would_be_ignored
 
 _NAME = "_replicas"
 _IMPORTERS = ("import_module", "__import__", "load_module", "exec_module")
@@ -34,7 +34,7 @@ def homes(names: Names, module: Module, top: ast.stmt) -> Iterator[Home]:
     """The places that a top-level statement could import helpers from, the widest first."""
     if names.texts.root and module.file.path.endswith(".py"):
         for home in _in_reach(names, module, top):
-            if not (_listers(names, os.path.dirname(home.path)) or _is_ignored(names, home.path)):
+            if not (_listers(names, os.path.dirname(home.path)) or _ignored(names, home.path)):
                 yield home
 
 
@@ -97,17 +97,10 @@ def _may_list(call: ast.Call, folder: str) -> bool:
     )
 
 
-def _is_ignored(names: Names, path: str) -> bool:
+@query("ignored")
+def _ignored(names: Names, path: str) -> list[str]:
     """A file that git ignores would be left out of the commit."""
-    from pathspec import GitIgnoreSpec
-
-    for folder in _folders_above(os.path.dirname(path), names.texts.root):
-        if _has(folder, ".gitignore"):
-            lines = Path(folder, ".gitignore").read_text("latin-1").splitlines()
-            with suppress(ValueError):  # Git passes over a pattern that makes no sense.
-                if GitIgnoreSpec.from_lines(lines).match_file(os.path.relpath(path, folder)):
-                    return True
-    return False
+    return [path] if would_be_ignored(path, names.texts.root) else []
 
 
 def _imported(statement: ast.stmt) -> list[tuple[str, int]]:

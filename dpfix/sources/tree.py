@@ -2,10 +2,14 @@
 
 import os
 from collections.abc import Callable
-from typing import NamedTuple
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
 
 from dpfix.sources.paths import ancestors, beneath, holds, repository
 from dpfix.sources.patterns import Patterns, gitignore, is_ignored
+
+if TYPE_CHECKING:
+    from subprocess import CompletedProcess
 
 NEVER_SOURCE = frozenset({"__pycache__", "__pypackages__", "node_modules", "site-packages"})
 _OUTPUT_UNLESS_PACKAGE = frozenset({"build", "_build", "dist", "venv"})
@@ -35,15 +39,32 @@ class _Ignored(NamedTuple):
     """Read only where git gives no list."""
 
 
-def ask_git(top: str) -> Listing:
-    """It is asked what to skip, not what to take: so a name that it spells otherwise is kept."""
+def _git(top: str, arguments: str, given: bytes = b"") -> "CompletedProcess[bytes]":
     import subprocess
 
     # The file monitor is a program that the repository's own configuration names.
-    command = "git -c core.fsmonitor= ls-files -z --others --ignored --exclude-standard --directory"
+    command = ["git", "-c", "core.fsmonitor=", *arguments.split()]
     env = {name: value for name, value in os.environ.items() if name not in _GIT_LOCATIONS}
+    return subprocess.run(command, cwd=top, env=env, input=given, capture_output=True)
+
+
+def would_be_ignored(path: str, root: str) -> bool:
+    """Whether git would ignore a file of a project. It need not exist yet."""
+    folder = os.path.dirname(path)
+    if repository(folder):
+        with suppress(OSError):
+            status = _git(folder, "check-ignore -z --stdin", os.fsencode(path)).returncode
+            if status in (0, 1):  # Any other is git's refusal.
+                return status == 0
+    above = [each for each in ancestors(folder) if each == root or beneath(each, root)][::-1]
+    layers = [layer for each in above for layer in gitignore(each, "")]
+    return any(is_ignored(each, layers) for each in [*(f + os.sep for f in above), path])
+
+
+def ask_git(top: str) -> Listing:
+    """It is asked what to skip, not what to take: so a name that it spells otherwise is kept."""
     try:
-        done = subprocess.run(command.split(), cwd=top, env=env, input=b"", capture_output=True)
+        done = _git(top, "ls-files -z --others --ignored --exclude-standard --directory")
     except OSError as error:
         return f"cannot run git: {error.strerror}"
     if done.returncode:

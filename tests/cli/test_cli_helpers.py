@@ -168,3 +168,17 @@ def test_a_home_is_shown_to_be_imported_and_disturbs_nothing(ws, others, home):
     ws.write({**PACKAGE, "zoo/nets/two.py": "", **others})
     ws.run("apply", ".", status=0)
     assert definers(ws) == [home]
+
+
+@pytest.mark.parametrize(
+    ("patterns", "home"),
+    [
+        ({".git/info/exclude": "_r*\n"}, "zoo/nets/one.py"),
+        ({".gitignore": "_r*\n", "zoo/.gitignore": "!_replicas.py\n"}, HELPERS),
+    ],
+)
+def test_git_says_whether_a_home_is_ignored(ws, patterns, home):
+    ws.git("init", "-q")
+    ws.write({**PACKAGE, "zoo/nets/two.py": "", "train.py": "import zoo.nets\n", **patterns})
+    ws.run("apply", ".", status=0)
+    assert definers(ws) == [home]

@@ -229,6 +229,9 @@ def verify(
         raise typer.Exit(zoo.run(targets, options))
     if len(targets) > 1:
         raise UsageError("give one model as FILE.py:NAME, or else only files and folders")
+    for name in ("recipes", "timeout", "memory"):
+        if getattr(options, name) != getattr(Options(), name):
+            raise UsageError(f"--{name} is for files and folders, and {targets[0]} is one model")
     from dpfix.verify import command
 
     raise typer.Exit(command.run(command.Model(targets[0], inputs, shapes or []), options))

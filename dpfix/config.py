@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from dpfix.errors import UsageError
+from dpfix.observations import RUN_ONLY_RULES
 from dpfix.settings import Settings, unknown_choice
 from dpfix.sources.discovery import Exclusion, Selection, discover
 from dpfix.sources.paths import ancestors, holds, shown
@@ -135,6 +136,8 @@ def _checked(table: dict[str, Any]) -> dict[str, Any]:
             raise UsageError("select is empty, so no rule would run. Name a rule, or leave it out")
         if key in ("select", "ignore"):
             for name in value:
+                if name in RUN_ONLY_RULES:
+                    raise UsageError(f"{key} cannot name '{name}', which only a run reports")
                 require_known("rule", name, rule_names())
         elif key == "entry" and not all(name.isidentifier() for name in value):
             raise UsageError(f"entry takes plain method names such as 'generate', not {value!r}")

@@ -17,7 +17,7 @@ def print_list() -> None:
     stream = Stream(sys.stdout)
     width = max(map(len, RULES))
     for name, rule in RULES.items():
-        action = "rewrites" if rule.rewrites else "reports "
+        action = "rewrites" if rule.rewrites else "unsafely" if rule.has_unsafe_fix else "reports "
         stream.line(f"{stream.style(name.ljust(width), 'bold')}  {action}  {rule.summary}")
 
 

@@ -87,7 +87,7 @@ def _judge(
     except Decline as decline:
         fix, reason = None, str(decline)
     if fix and fix.changes and not facts.settings.unsafe_fixes:
-        reason = f"it needs --unsafe-fixes, with which {fix.changes}"
+        reason = f"it needs `dpfix apply --unsafe-fixes`, with which {fix.changes}"
         fix, held_back = None, fix
     for site in sites:
         (line, _), (end_line, _) = syntax.start(site), syntax.end(site)

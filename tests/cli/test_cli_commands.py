@@ -95,6 +95,9 @@ def test_version(ws):
 def test_rule_lists_and_explains(ws):
     listed = ws.run("rule", status=0).out.splitlines()
     assert [line.split()[0] for line in listed] == list(RULES)
+    actions = dict(line.split()[:2] for line in listed)
+    some = [actions[name] for name in ("bound-method", "lost-state", "split-model")]
+    assert some == ["rewrites", "unsafely", "reports"]
     assert RULES["bound-method"].explanation.strip() in ws.run("rule", "bound-method", status=0).out
 
 

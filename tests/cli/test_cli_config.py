@@ -133,6 +133,11 @@ def test_comment_may_name_a_rule_that_only_a_run_gives(ws):
     ws.run("check", ".", status=0)
 
 
+def test_a_rule_of_runs_is_not_called_unknown(ws):
+    error = ws.run("check", ".", "--select=batch-split", status=2).err
+    assert "select cannot name 'batch-split', which only a run reports" in error
+
+
 def test_empty_select(ws):
     for option in ("--select=", "--select=,"):
         assert "select is empty" in ws.run("check", ".", option, status=2).err

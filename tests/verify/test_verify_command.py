@@ -123,6 +123,12 @@ def test_a_broken_model_exits_1_from_the_command_line():
     assert done.stderr == "loading\n"
 
 
+def test_an_option_for_folders_is_not_passed_over():
+    done = python("-m", "dpfix", "verify", "code/net.py:Sound", "--input=4", "--timeout=5")
+    assert done.returncode == 2
+    assert "--timeout is for files and folders" in done.stderr
+
+
 def test_without_torch_one_line_says_what_to_install():
     done = python(
         "-c",

@@ -160,8 +160,16 @@ def _is_registered(facts: Facts, attribute: Attribute) -> bool:
     first = list(filter(in_init, facts.final_stores(attribute)))
     values = [value for store in first for value in facts.values(store)]
     is_later = any(has(facts.values(w.node), Kind.PARAMETER) for w in writes if w.node not in first)
-    is_empty = all(ast.unparse(v.node).endswith(("(0)", "([])", "()")) for v in values)
+    is_empty = all(_is_placeholder(value.node) for value in values)
     return only(values, Kind.PARAMETER) or (is_later and is_empty)
+
+
+def _is_placeholder(made: ast.AST) -> bool:
+    """`torch.Tensor()`, `torch.empty(0)` or `torch.tensor([])`."""
+    match made:
+        case ast.Call(args=[] | [ast.Constant(0)] | [ast.List([])]):
+            return True
+    return False
 
 
 def _is_replaced_first(facts: Facts, attribute: Attribute, read: ast.AST) -> bool:

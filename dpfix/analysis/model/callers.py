@@ -10,6 +10,7 @@ from dpfix.analysis.model.vocabulary import (
     Access,
     Attribute,
     Callee,
+    CallSite,
     How,
     Inside,
     Kind,
@@ -22,7 +23,6 @@ from dpfix.analysis.project.scopes import Class, Function, function_of, scope_of
 from dpfix.analysis.solver import query
 
 _NAMES_ONLY = (How.DISCARD, How.INSPECT, How.TRUTH, How.COMPARE, How.SHOW, How.ATTRIBUTE, How.STORE)
-Call = tuple[Use, Callee | None]
 IMPLICIT: dict[str, tuple[How, ...]] = {
     "forward": (),
     "__call__": (How.CALL,),
@@ -69,8 +69,8 @@ def _may_give(q: Questions, read: Access, cls: Class, method: Function) -> bool:
 
 
 @query("values")
-def calls(q: Questions, function: Function, how_far: Search) -> Iterator[Call]:
-    """Where a function is called. Without a `Callee`, it is handed to code out of sight."""
+def calls(q: Questions, function: Function, how_far: Search) -> Iterator[CallSite]:
+    """Where a function is called, or handed to code out of sight."""
     if function.is_method and function.name == "__init__":
         assert function.owner
         yield from _constructions(q, function, function.owner, how_far)
@@ -90,7 +90,7 @@ def calls(q: Questions, function: Function, how_far: Search) -> Iterator[Call]:
         yield Use(How.ESCAPE, function.node, function.node), None
 
 
-def implicit_calls(q: Questions, method: Function, how_far: Search) -> Iterator[Call]:
+def implicit_calls(q: Questions, method: Function, how_far: Search) -> Iterator[CallSite]:
     """Where an object that is no Module is called or indexed, or an autograd Function applied."""
     cls = method.outer
     if not isinstance(cls, Class) or method.name not in IMPLICIT or instances.is_module(q, cls):
@@ -102,7 +102,7 @@ def implicit_calls(q: Questions, method: Function, how_far: Search) -> Iterator[
                 yield use, Callee(method, 1)
 
 
-def _called(q: Questions, mention: ast.AST, callee: Callee) -> Iterator[Call]:
+def _called(q: Questions, mention: ast.AST, callee: Callee) -> Iterator[CallSite]:
     for use in q.follow(mention):
         is_direct = use.how is How.CALL and getattr(use.at, "func", None) is use.node
         if use.how not in _NAMES_ONLY:
@@ -123,7 +123,7 @@ def class_mentions(q: Questions, cls: Class, how_far: Search) -> Iterator[ast.AS
             yield from variables.uses(inner.positional[0])
 
 
-def _constructions(q: Questions, init: Function, cls: Class, how_far: Search) -> Iterator[Call]:
+def _constructions(q: Questions, init: Function, cls: Class, how_far: Search) -> Iterator[CallSite]:
     subclasses = q.classes.subclasses(cls, is_bounded=not q.is_certain)
     for member in [cls, *subclasses] if how_far is Search.PROJECT else [cls]:
         if q.classes.method(member, "__init__") is init:

@@ -19,7 +19,7 @@ from dpfix.analysis.model.vocabulary import (
     only,
 )
 from dpfix.analysis.project import syntax, variables
-from dpfix.analysis.project.scopes import Class, self_class
+from dpfix.analysis.project.scopes import Class
 from dpfix.analysis.solver import query
 
 
@@ -130,8 +130,7 @@ def is_setting(q: Questions, node: ast.expr) -> bool:
 
 def _has_input(node: ast.AST) -> bool:
     """Whether something is computed from its function's arguments."""
-    names = (each for each in variables.sources(node) if not self_class(each))
-    return any(isinstance(b, ast.arg) for name in names for b in variables.definitions(name))
+    return any(map(variables.is_parameter, variables.sources(node)))
 
 
 def _is_zero(q: Questions, node: ast.expr) -> bool:

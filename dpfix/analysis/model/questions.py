@@ -17,8 +17,8 @@ from dpfix.analysis.model.vocabulary import (
     TENSORS,
     Access,
     Attribute,
-    Callee,
     Calls,
+    CallSite,
     Inside,
     Path,
     Search,
@@ -100,9 +100,7 @@ class Questions(Remembering, ABC):
     ) -> Iterator[Access]: ...
 
     @abstractmethod
-    def calls(
-        self, function: Function, search: Search, /
-    ) -> tuple[tuple[Use, Callee | None], ...]: ...
+    def calls(self, function: Function, search: Search, /) -> tuple[CallSite, ...]: ...
 
     @abstractmethod
     def follow(

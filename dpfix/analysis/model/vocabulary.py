@@ -266,6 +266,10 @@ class Callee(NamedTuple):
         return bound
 
 
+CallSite = tuple[Use, Callee | None]
+"""Where a function is called. Without a `Callee`, it is handed to code out of sight."""
+
+
 class Place(Enum):
     REPLICA = auto()
     """Where the running replica is."""

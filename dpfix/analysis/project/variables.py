@@ -14,6 +14,7 @@ from dpfix.analysis.project.scopes import (
     name_of,
     own_name,
     scope_of,
+    self_class,
 )
 
 Stores = frozenset[ast.AST | None]
@@ -313,6 +314,11 @@ def sources(node: ast.AST) -> list[ast.AST]:
 def _local_origins(use: ast.Name) -> list[ast.expr]:
     own = (b for b in definitions(use) if isinstance(b, ast.Name) and in_same_scope(b, use))
     return list(filter(None, map(origin, own)))
+
+
+def is_parameter(node: ast.AST) -> bool:
+    """Whether a variable may be a function's parameter other than `self`."""
+    return any(isinstance(each, ast.arg) for each in definitions(node)) and not self_class(node)
 
 
 def origin(target: ast.AST) -> ast.expr | None:

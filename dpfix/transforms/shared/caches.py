@@ -40,8 +40,7 @@ def check_is_made_again(facts: Facts, store: ast.AST) -> None:
         name = facts.names.dotted(call.func) or syntax.last_name(call)
         require(not guesses.names_random(name), reason)
     for node in nodes:
-        is_input = any(isinstance(each, ast.arg) for each in variables.definitions(node))
-        if is_input and facts.is_on_replica(node) and not syntax.call_of(node):
+        if variables.is_parameter(node) and facts.is_on_replica(node) and not syntax.call_of(node):
             use = facts.use_at(node)
             is_like = library.takes_no_values(use.name)
             require(use.how in _TAKE_NO_VALUES or is_like, reason)

@@ -54,19 +54,31 @@ def _chains(facts: Facts, store: ast.Attribute) -> Iterator[tuple[list[ast.Call]
 def _changes_nothing(calls: list[ast.Call], made: ast.Call) -> bool:
     """A conversion to what the data already is gives the parameter itself."""
     inner = [node for data in syntax.arguments(made)[:1] for node in variables.sources(data)]
+    return all(_is_so_already(call, inner) for call in calls)
+
+
+def _is_so_already(call: ast.Call, inner: list[ast.AST]) -> bool:
+    """`inner` is what the data is computed from."""
+    name, given = syntax.last_name(call), syntax.arguments(call)
     done = [node for node in inner if isinstance(node, ast.Call)]
-    same = set(map(_spelled, done))
-    same |= {f"to({ast.unparse(d)})" for call in done if (d := syntax.keyword(call, "device"))}
-    is_on_host = not any(each.startswith(("to(", "cuda(")) for each in same)
+    devices = list(filter(None, (syntax.keyword(each, "device") for each in done)))
+    alike = [syntax.arguments(each) for each in done if syntax.last_name(each) == name]
+    alike += [[device] for device in devices if name == "to"]
+    if any(len(each) == len(given) and all(map(syntax.same, each, given)) for each in alike):
+        return True
+    is_on_host = not devices and {"to", "cuda"}.isdisjoint(map(syntax.last_name, done))
     # A parameter that trains holds no whole numbers, whatever its data was made from.
-    types = {syntax.last_name(d) for call in done if (d := syntax.keyword(call, "dtype"))}
-    is_float = types <= {"float", "float32"} and _OTHER_THAN_FLOAT.isdisjoint(
-        map(syntax.last_name, inner)
-    )
-    same.update(["cpu()", "to('cpu')"] if is_on_host else [])
-    same.update(["float()", "to(torch.float)", "to(torch.float32)"] if is_float else [])
-    same.update(["type(torch.FloatTensor)"] if is_float and is_on_host else [])
-    return same.issuperset(map(_spelled, calls))
+    types = {syntax.last_name(d) for each in done if (d := syntax.keyword(each, "dtype"))}
+    is_other = not _OTHER_THAN_FLOAT.isdisjoint(map(syntax.last_name, inner))
+    is_float = types <= {"float", "float32"} and not is_other
+    match name, given:
+        case ("cpu", []) | ("to", [ast.Constant("cpu")]):
+            return is_on_host
+        case ("float", []) | ("to", [ast.Attribute(ast.Name(), "float" | "float32")]):
+            return is_float
+        case "type", [ast.Attribute(ast.Name(), "FloatTensor")]:
+            return is_float and is_on_host
+    return False
 
 
 def _is_there_already(facts: Facts, calls: list[ast.Call], made: ast.Call) -> bool:
@@ -77,7 +89,3 @@ def _is_there_already(facts: Facts, calls: list[ast.Call], made: ast.Call) -> bo
     )
     is_named = all(d and guesses.names_device(syntax.last_name(d)) for d in devices)
     return bool(data and is_only_moved and is_named and facts.places(data) == (Place.FIXED,))
-
-
-def _spelled(call: ast.Call) -> str:
-    return f"{syntax.last_name(call)}({', '.join(map(ast.unparse, syntax.arguments(call)))})"

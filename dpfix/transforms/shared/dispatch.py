@@ -114,9 +114,15 @@ def _has_hints(method: Function) -> bool:
     return bool(method.hint) or any(each.annotation for each in method.inputs)
 
 
-def _for_torchscript(method: Function) -> str:
+def _for_torchscript(method: Function) -> tuple[object, ...]:
     """The parameters as TorchScript sees them: one without an annotation is a tensor."""
-    return re.sub(r": (torch\.)?Tensor\b", "", ast.unparse(method.signature))
+    found = []
+    for each in ast.iter_child_nodes(method.signature):
+        if isinstance(each, ast.arg):
+            hint, default = each.annotation, method.default(each)
+            kind = ast.dump(hint) if hint and syntax.last_name(hint) != "Tensor" else None
+            found.append((syntax.field_of(each), each.arg, kind, default and ast.dump(default)))
+    return tuple(found)
 
 
 def _has_type_comment(method: Function) -> bool:

@@ -7,7 +7,7 @@ from dpfix.analysis.model import library
 from dpfix.analysis.model.facts import Facts
 from dpfix.analysis.model.vocabulary import How, Kind, only
 from dpfix.analysis.project import syntax, variables
-from dpfix.analysis.project.scopes import own_name, scope_of, self_class
+from dpfix.analysis.project.scopes import own_name, scope_of
 from dpfix.editing import operations as op
 from dpfix.findings import Edit, Fix
 from dpfix.transforms.form import Form, change, require, where
@@ -24,9 +24,8 @@ def _copy_in(facts: Facts, rebound: Rebound) -> Fix:
         given = facts.origins(syntax.argument(call, 1, "tensor"))
         require(not any(value.is_none for value in given), f"{where(call)} may give it no tensor")
         made = variables.sole_value(syntax.argument(call, 1, "tensor") or ast.Constant(None))
-        is_single = facts.ranks(made) == (0,) or [*map(ast.unparse, getattr(made, "args", []))] == [
-            "1"
-        ]
+        sizes = [getattr(size, "value", None) for size in getattr(made, "args", [])]
+        is_single = facts.ranks(made) == (0,) or sizes == [1]
         may_grow = any(map(_may_have_dimensions, rebound.writes))
         require(
             not (is_single and may_grow), f"{where(call)} gives it one element, and it may grow"
@@ -38,8 +37,7 @@ def _copy_in(facts: Facts, rebound: Rebound) -> Fix:
 def _may_have_dimensions(write: ast.Attribute) -> bool:
     """Whether an input goes into the value other than as `x.mean()` does, reduced to a number."""
     value = syntax.value_of(write) or write
-    names = (n for n in variables.sources(value) if isinstance(n, ast.Name) and not self_class(n))
-    inputs = [n for n in names if any(isinstance(b, ast.arg) for b in variables.definitions(n))]
+    inputs = filter(variables.is_parameter, variables.sources(value))
     return not all(any(map(_gives_a_number, syntax.outward(name))) for name in inputs)
 
 

@@ -25,6 +25,7 @@ def on_two(path):
 def test_golden_script(case):
     assert (_attempt(on_two, case.before) is FAILED) == bool(case.findings)
     if case.findings and not case.is_manual:
-        on_two(case.after)
+        gathered = on_two(case.after)
         before, after = _attempt(on_host, case.before), on_host(case.after)
+        assert not isinstance(after, float) or gathered == pytest.approx(after)
         assert before is FAILED or repr(before) == repr(after)

@@ -160,12 +160,7 @@ def _make_there(facts: Facts, made: OnHost) -> Fix:
     name = syntax.last_name(call)
     is_shared = name in library.SHARES_AN_ARRAY
     require(not (is_shared and How.MUTATE in (use.how for use in uses)), "it changes its array")
-    if name.islower() and name != "from_numpy" and not syntax.keyword(call, "generator"):
-        edit = change(facts, call, op.AddKeyword("device", device))
-    else:
-        require(not facts.is_traced, "a trace would freeze the device of a move")
-        edit = change(facts, call, op.CallMethod("to", device))
-    return Fix(f"make it on `{device}`", (edit,))
+    return moving.made_on(facts, call, device)
 
 
 def _all_uses(facts: Facts, made: OnHost) -> Iterator[Use]:

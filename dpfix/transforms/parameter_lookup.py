@@ -71,7 +71,6 @@ from dpfix.transforms.shared.stored_tensors import is_moved_by_its_fix
 _BY_NAME = ("get_parameter", "state_dict")
 _OF_TENSORS = ("data", "grad", "requires_grad")
 _GATHERERS = ("iter", "list", "tuple")
-_LOOKUPS = ("parameters", "named_parameters")
 
 
 class Lookup(NamedTuple):
@@ -86,7 +85,7 @@ class Lookup(NamedTuple):
 
 
 def lookups(facts: Facts) -> Iterator[Lookup]:
-    for call in (call for name in _LOOKUPS for call in facts.module.calls_named(name)):
+    for call in (call for name in originals.LOOKUPS for call in facts.module.calls_named(name)):
         if module := syntax.receiver_of(call):
             yield Lookup(call, module, _first_of(call))
 
@@ -152,8 +151,7 @@ def _read_by_name(facts: Facts, call: ast.Call) -> Fix:
     path = syntax.string_of(syntax.argument(call, 0, "target")) or ""
     is_plain = all(n.isidentifier() and not iskeyword(n) and n[:2] != "__" for n in path.split("."))
     require(syntax.last_name(call) == "get_parameter" and is_plain, "it spells out no attribute")
-    is_tried = any(hasattr(outer, "handlers") for outer in syntax.branches(call))
-    require(not is_tried, "an error of it may be expected")
+    require(not syntax.is_tried(call), "an error of it may be expected")
     code = f"{ast.unparse(syntax.receiver_of(call) or call)}.{path}"
     return Fix(f"read `{code}`", (change(facts, call, op.Replace(code)),))
 
@@ -197,14 +195,8 @@ def _is_set(facts: Facts, node: ast.expr | None) -> bool:
 def _has_fallback(lookup: Lookup) -> bool:
     if isinstance(lookup.first, ast.Call) and len(lookup.first.args) > 1:
         return True
-    caught = [
-        syntax.last_name(name)
-        for outer, arm in syntax.branches(lookup.call).items()
-        for handler in (getattr(outer, "handlers", []) if arm == "body" else [])
-        if not isinstance(handler.body[-1], ast.Raise)
-        for name in syntax.walk(handler.type or ast.Name("Exception"))
-    ]
-    return bool(lookup.first and {"StopIteration", "IndexError", "Exception"} & {*caught})
+    caught = syntax.swallowed(lookup.call)
+    return bool(lookup.first and {"StopIteration", "IndexError", "Exception"} & caught)
 
 
 def _first_of(call: ast.Call) -> ast.expr | None:
@@ -230,7 +222,10 @@ def _check_is_plain(facts: Facts, lookup: Lookup) -> None:
     for member in (
         m for c in classes_of(facts.origins(lookup.module)) for m in facts.classes.family(c)
     ):
-        require(not any(map(member.method, _LOOKUPS)), f"`{member.name}` has its own `parameters`")
+        require(
+            not any(map(member.method, originals.LOOKUPS)),
+            f"`{member.name}` has its own `parameters`",
+        )
 
 
 def _use_input_device(facts: Facts, lookup: Lookup) -> Fix:

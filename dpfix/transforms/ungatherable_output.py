@@ -43,17 +43,16 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from dpfix.analysis.model import library
+from dpfix.analysis.model import guesses, library
 from dpfix.analysis.model.anchors import WEIGHTS
 from dpfix.analysis.model.facts import Facts
 from dpfix.analysis.model.vocabulary import How, Kind, Path, Place, Search, Use, Value, has
 from dpfix.analysis.project import syntax, variables
 from dpfix.analysis.project.scopes import Class, in_same_scope, scope_of
-from dpfix.editing import operations as op
 from dpfix.findings import Fix
-from dpfix.transforms.form import Form, brief, change, needed, require
+from dpfix.transforms.form import Form, brief, needed, require
 from dpfix.transforms.rule import Hazard, Rule
-from dpfix.transforms.shared import wrapping
+from dpfix.transforms.shared import moving, wrapping
 
 _ONLY = "and `DataParallel` gathers only tensors on a GPU"
 
@@ -134,13 +133,12 @@ def _make_there(facts: Facts, placeholder: Placeholder) -> Fix:
     is_new = call and call.lands is library.Lands.HOST and call.last not in ("cpu", "from_numpy")
     require(is_new and facts.runs(made), "the caller may need it on the host")
     require(not facts.is_traced, "the project traces a model, in which an input's device is frozen")
+    is_data = call and (call.rank is library.Rank.VECTOR or guesses.names_random(call.name))
+    require(not is_data, "it is no placeholder, and each replica would make its own")
     is_told = any(k.arg in (None, "device", "generator") for k in getattr(made, "keywords", []))
     require(not is_told, "the call says where it is to be made")
     name = needed(facts.certain.name_beside(made, WEIGHTS), "no input is sure to be on the GPU")
-    takes_device = syntax.last_name(made).islower()
-    device = f"{name}.device"
-    edit = op.AddKeyword("device", device) if takes_device else op.CallMethod("to", device)
-    return Fix(f"make it on `{device}`", (change(facts, made, edit),))
+    return moving.made_on(facts, made, f"{name}.device")
 
 
 def _uses(facts: Facts, placeholder: Placeholder) -> Iterator[Use]:
@@ -151,8 +149,18 @@ def _uses(facts: Facts, placeholder: Placeholder) -> Iterator[Use]:
         calls += [use.at for use in wide.follow(built) if use.how is How.CALL]
     yield from wide.follow(made)
     for use in (use for call in calls for use in wide.follow(call, path)):
-        yield use._replace(how=How.TO_HOST) if use.name == "item" else use  # It gets one a GPU.
+        # The caller gets one for each GPU, which is no single number.
+        is_tested = use.how is How.TRUTH and not syntax.is_identity_test(use.at)
+        yield use._replace(how=How.TO_HOST) if use.name == "item" or is_tested else use
 
 
-THERE = Form("a tensor on the GPU", _make_there, _uses, frozenset(How) - {How.TO_HOST, How.OPERAND})
+THERE = Form(
+    "a tensor on the GPU",
+    _make_there,
+    _uses,
+    keeps={
+        *(How.DISCARD, How.RETURN, How.STORE, How.INSPECT, How.TRUTH, How.TYPE_TEST, How.SHOW),
+        How.MOVE,
+    },
+)
 RULE = Rule(__name__, __doc__, check, is_about_the_script=True)

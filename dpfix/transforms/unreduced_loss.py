@@ -30,7 +30,7 @@ dpfix writes `.mean()` or `.sum()`, as the loss's own reduction says. Neither ch
 number. The mean of the replicas' means is that of the batch if their shares are equal.
 
 It declines a loss that is reduced in another way, such as a sum that is then divided, or in
-several.
+several; and a value that may also be a plain number or a prediction.
 """
 
 import ast
@@ -38,9 +38,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from dpfix.analysis.model import outputs
+from dpfix.analysis.model import losses
 from dpfix.analysis.model.facts import Facts
-from dpfix.analysis.model.outputs import Reduction
+from dpfix.analysis.model.losses import Reduction
 from dpfix.analysis.model.vocabulary import How, Kind, Path, Use, has
 from dpfix.analysis.project import syntax, variables
 from dpfix.analysis.project.scopes import Class
@@ -56,23 +56,30 @@ _KEEP_VALUES = ("detach", "cpu", "float", "data", "clone", "to", "scale")
 class Loss(NamedTuple):
     node: ast.AST
     reductions: set[Reduction]
+    makers: dict[ast.AST, ast.AST | None]
+    """The calls of wrappers that give it, and each operation on the way with what goes into it."""
 
 
 def check(facts: Facts) -> Iterator[Hazard]:
-    wide, found = facts.project_wide, defaultdict[ast.AST, set[Reduction]](set)
+    wide, found = facts.project_wide, dict[ast.AST, Loss]()
     for wrapper, call in wide.wrapper_calls():
-        for path, kinds in _numbers(wide, wide.wrapped_classes(wrapper)).items():
+        classes = wide.wrapped_classes(wrapper)
+        for path, kinds in _numbers(wide, classes).items():
             uses = list(wide.follow(call, path, carry=_is_carried, admits=_is_still_unreduced))
             for use in (each for each in uses if _needs_one(each) and facts.is_here(each.node)):
                 is_number = Reduction.NONE not in kinds
-                found[use.node] |= kinds | {*(_spoilt(wide, use, uses, kinds) if is_number else ())}
-    for node, kinds in (each for each in found.items() if each[1] != {Reduction.NONE}):
+                loss = found.setdefault(use.node, Loss(use.node, set(), {}))
+                loss.reductions.update(kinds, _spoilt(wide, use, uses, kinds) if is_number else ())
+                if _is_trained(use, uses) or _is_always_a_float(wide, classes, path):
+                    steps = {each.at: each.node for each in uses if _is_carried(each)}
+                    loss.makers.update({call: None, **steps})
+    for node, loss in (each for each in found.items() if each[1].reductions != {Reduction.NONE}):
         yield Hazard(
             [node],
             f"`{brief(node)}` has one value for each GPU, and is used as a single number",
             f"write `{brief(node)}.mean()`, or `.sum()` if `forward` sums over its samples",
             [REDUCE],
-            Loss(node, kinds),
+            loss,
         )
 
 
@@ -80,12 +87,27 @@ def _numbers(facts: Facts, classes: list[Class]) -> dict[Path, set[Reduction]]:
     """Where the output has a single number. In another mode something else may stand there."""
     found: dict[Path, set[Reduction]] = defaultdict(set)
     for _, value, path in (each for cls in classes for each in facts.outputs(cls)):
-        kinds = set(outputs.reductions(facts, value)) if value.kind is not Kind.CONSTANT else set()
+        kinds = set(losses.reductions(facts, value)) if value.kind is not Kind.CONSTANT else set()
         if kinds - {Reduction.NONE}:  # A term of unknown shape may be reduced in any way.
             found[path] |= {Reduction.OTHER} if Reduction.NONE in kinds else kinds
     # A loop over all outputs also gets these, which may be whole numbers and so have no mean.
     others = (path for cls in classes for _, _, path in facts.outputs(cls) if path not in found)
     return found | {path: {Reduction.NONE} for path in others}
+
+
+def _is_always_a_float(facts: Facts, classes: list[Class], path: Path) -> bool:
+    """Whether what stands in a loss's place in another mode is a layer's output too."""
+    there = (value for cls in classes for _, value, at in facts.outputs(cls) if at == path)
+    others = (v for v in there if losses.reductions(facts, v) == (Reduction.NONE,))
+    return all(v.is_none or has(facts.called(v.node), Kind.MODULE) for v in others)
+
+
+def _is_trained(use: Use, uses: list[Use]) -> bool:
+    """Whether `backward` is called on it or on what it comes from, which shows a float tensor."""
+    given = {b for node in variables.sources(use.node) for b in variables.definitions(node)}
+    trained = [each.node for each in uses if each.name == "backward"]
+    trained += [each.node for each in uses if each.at in trained and each.name in _KEEP_VALUES]
+    return any(found and given.issuperset(found) for found in map(variables.definitions, trained))
 
 
 def _is_carried(use: Use) -> bool:
@@ -132,7 +154,7 @@ def _spoilt(facts: Facts, use: Use, uses: list[Use], kinds: set[Reduction]) -> I
         is_factor = step.name == "Mult" or (
             step.name == "Div" and syntax.field_of(step.node) != "right"
         )
-        is_scaled = is_factor and all(outputs.is_setting(facts, other) for other in others)
+        is_scaled = is_factor and all(losses.is_setting(facts, other) for other in others)
         is_shifted = step.name in ("Add", "Sub") and kinds == {Reduction.MEAN}
         is_paired = step.name in ("Add", "Sub") and all(
             any(each.node is other for each in uses) for other in others
@@ -141,13 +163,21 @@ def _spoilt(facts: Facts, use: Use, uses: list[Use], kinds: set[Reduction]) -> I
             yield Reduction.OTHER
 
 
+def _is_only_a_loss(facts: Facts, loss: Loss) -> bool:
+    """A plain number has no `mean`, nor has a tensor of whole numbers."""
+    nodes = [loss.node]
+    for made in (value.node for node in nodes for value in facts.certain.values(node)):
+        if made not in loss.makers:
+            return False
+        nodes += [before] if (before := loss.makers[made]) and before not in nodes else []
+    return True
+
+
 def _reduce(facts: Facts, loss: Loss) -> Fix:
     names = [kind.value for kind in loss.reductions]
     require(len(names) == 1 and names[0] in _REDUCE, "it is neither a plain mean nor a plain sum")
-    values = facts.origins(loss.node)
-    is_shared = any(value.is_argument for value in facts.values(loss.node))
     is_trained = facts.use_at(loss.node).name == "backward"
-    require(is_trained or not (is_shared or has(values, Kind.CONSTANT)), "it may also be no loss")
+    require(is_trained or _is_only_a_loss(facts, loss), "it may also be no loss")
     edit = change(facts, loss.node, op.CallMethod(str(names[0])))
     return Fix(f"take the {names[0]} over the GPUs", (edit,))
 

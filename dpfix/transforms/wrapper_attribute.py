@@ -21,11 +21,12 @@ def head_of(model):
 
 Where the model is wrapped only sometimes, dpfix writes `getattr(model, "module", model)`, or the
 helper `_unwrapped(model)` if the bare model may have a `module` of its own. A method that is called
-in this way runs on one GPU.
+in this way runs on one GPU. A value that was set on the wrapper now takes effect, on any device.
 
-It declines an attribute that `forward` sets, which is only set on replicas and so would be stale,
-and a layer that is assigned to the wrapper, whose checkpoint keys would change. Not reported: code
-that tells the wrapper from the model, and a subclass of the wrapper that forwards attributes.
+It declines what leads to state that `forward` sets, which is only set on replicas and so would be
+stale; a layer that is assigned to the wrapper, whose checkpoint keys would change; and a value for
+a property, buffer or parameter. Not reported: code that tells the wrapper from the model, and a
+subclass of the wrapper that forwards attributes.
 """
 
 import ast
@@ -35,13 +36,16 @@ from typing import NamedTuple
 
 from dpfix.analysis.model import library, wrappers
 from dpfix.analysis.model.facts import Facts
-from dpfix.analysis.model.vocabulary import Attribute, Search
-from dpfix.analysis.project import syntax, variables
-from dpfix.analysis.project.scopes import Class, own_name
+from dpfix.analysis.model.members import attribute_values
+from dpfix.analysis.model.vocabulary import Attribute, How, Kind, Search, has
+from dpfix.analysis.project import syntax
+from dpfix.analysis.project.scopes import Class
 from dpfix.findings import Fix
-from dpfix.transforms.form import Form, brief, require, where
+from dpfix.transforms.form import Decline, Form, brief, require, where
 from dpfix.transforms.rule import Hazard, Rule
-from dpfix.transforms.shared import wrapping
+from dpfix.transforms.shared import stale_state, wrapping
+
+_NEEDS_A_MODULE = (How.CALL, How.METHOD, How.VISIT, How.SET_MODE, How.ESCAPE)
 
 
 class Members(NamedTuple):
@@ -78,13 +82,7 @@ def _is_the_models(facts: Facts, wrapper: wrappers.Wrapper, member: ast.Attribut
         return False
     forwards = "__getattr__" if syntax.is_load(member) else "__setattr__"
     is_own = wrappers.defines(facts, wrapper, name) or wrappers.overrides(facts, wrapper, forwards)
-    return not is_own and not _is_expected_to_fail(member)
-
-
-def _is_expected_to_fail(member: ast.Attribute) -> bool:
-    tried = (outer for outer, arm in syntax.branches(member).items() if arm == "body")
-    handlers = (handler for outer in tried for handler in getattr(outer, "handlers", []))
-    return any("AttributeError" in ast.unparse(each.type) for each in handlers if each.type)
+    return not is_own and "AttributeError" not in syntax.swallowed(member)
 
 
 def _is_missed(facts: Facts, store: ast.Attribute, classes: list[Class]) -> bool:
@@ -103,30 +101,38 @@ def _hazard(facts: Facts, members: Members) -> Hazard:
     if syntax.is_store(first):
         message = f"so the model never sees this `{first.attr}`"
     advice = f"write `{shown}.module.{first.attr}` where it is wrapped"
-    if _set_by_forward(facts, members):
+    if any(stale_state.writes_behind(facts, *members)):
         advice = f"return `{first.attr}` from `forward`"
     return Hazard(sites, f"`{shown}` may be a `DataParallel`, {message}", advice, [FORM], members)
 
 
-def _set_by_forward(facts: Facts, members: Members) -> list[ast.AST]:
-    name = members.nodes[0].attr
-    methods = filter(None, (facts.classes.method(cls, name) for cls in members.classes))
-    # A method is as stale as what it reads before it has set that itself.
-    reads = [n for method in methods for n in syntax.walk_body(method.node) if own_name(n)]
-    stale = [n for n in reads if syntax.is_load(n) and None in variables.stores_seen_by(n)]
-    names = dict.fromkeys([name, *map(syntax.last_name, stale)])
-    attributes = (Attribute(cls, each) for cls in members.classes for each in names)
-    writes = (write for each in attributes for write in facts.writes(each, Search.NEAR))
-    return [w.node for w in writes if w.own_class and facts.runs_as_replica(w.node, Search.NEAR)]
+def _check_can_be_set(facts: Facts, store: ast.Attribute, classes: list[Class]) -> None:
+    """The wrapper takes any value under any name, and the model does not."""
+    attributes, given = [Attribute(cls, store.attr) for cls in classes], facts.origins(store)
+    reads = (read for each in attributes for read in facts.reads(each, Search.NEAR))
+    is_run = any(use.how in _NEEDS_A_MODULE for read in reads for use in facts.follow(read))
+    may_be_layer = any(v.is_layer or (v.kind is Kind.UNKNOWN and is_run) for v in given)
+    require(not may_be_layer, f"{where(store)} registers a layer, whose keys would change")
+    for attribute in attributes:
+        held = attribute_values(facts, attribute)
+        is_foreign = facts.classes.outside_bases(attribute.cls) != ("torch.nn.Module",)
+        is_special = has(held, Kind.MODULE, Kind.PARAMETER, Kind.BUFFER) or (
+            is_foreign and not held
+        )
+        is_plain = not (is_special or facts.is_managed(attribute))
+        require(is_plain, f"`{attribute}` may be no plain attribute, and refuse this value")
 
 
 def _unwrap(facts: Facts, members: Members) -> Fix:
-    for write in _set_by_forward(facts, members) if any(map(syntax.is_load, members.nodes)) else ():
-        require(not write, f"{where(write)} sets it on a replica, so the model's would be stale")
+    reads = list(filter(syntax.is_load, members.nodes))
+    for write in stale_state.writes_behind(facts, reads, members.classes):
+        raise Decline(f"{where(write)} sets it on a replica, so the model's would be stale")
+    for read in reads:
+        is_passed_over = "Exception" in syntax.swallowed(read)
+        require(not is_passed_over, f"the error at {where(read)} is caught, so may be expected")
     wrapping.check_is_only_the_models(facts, members.nodes, members.classes)
     for store in filter(syntax.is_store, members.nodes):
-        is_layer = any(value.is_layer for value in facts.origins(store))
-        require(not is_layer, f"{where(store)} registers a layer, whose keys would change")
+        _check_can_be_set(facts, store, members.classes)
     edits = [edit for node in members.nodes for edit in wrapping.unwrapped(facts, node.value)]
     return Fix(f"take `{members.nodes[0].attr}` from the model inside the wrapper", tuple(edits))
 

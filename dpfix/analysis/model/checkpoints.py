@@ -65,7 +65,7 @@ def _load_at(q: Questions, use: Use, wrapped: set[ast.AST]) -> list[End]:
     is_load = use.name == "load_state_dict" and use.node is syntax.argument(use.at, 0, "state_dict")
     # Code that may rename the keys first has two values for the state.
     is_direct = is_load and not use.path and len(variables.definitions(use.node)) <= 1
-    has_fallback = any(hasattr(outer, "handlers") for outer in syntax.branches(use.at))
+    has_fallback = syntax.is_tried(use.at)
     return list(filter(None, [_end(q, use.at, wrapped)])) if is_direct and not has_fallback else []
 
 

@@ -1,10 +1,17 @@
-"""Guesses from names. One may add a finding or a decline, and never allows a rewrite."""
+"""Guesses from names. One may add a finding or a decline, and never allows a rewrite.
+
+The exception is `may_be_a_number`, without which every move to an input's device needs a guard.
+"""
 
 import re
 
 _SETTINGS = re.compile(r"_?(args|opts?|options|cfg|conf|config|hparams|settings|params)")
 _BATCH = re.compile(
     r"(?i)_?(x|h|im|in)[s\d]?(_.*)?|.*(input|im(a?g)|feat|batch|data|tensor|hidden|logit).*"
+)
+_MEASURE = re.compile(
+    r"(?i)^_?(n|num)_|_(size|len|length|dim|num|count|scale|shape|width|height|idx|index|step|"
+    r"ratio|rate|res|resolution|channel|w|h)s?$"
 )
 _DEVICE = re.compile(r"(?i)device|(^|_)dev$|gpu")
 _HOST_SIDE = re.compile(r"(?i)offload|out|stor|cpu|host|cache|save")
@@ -45,7 +52,7 @@ def names_model(name: str) -> bool:
 
 def may_be_a_number(name: str) -> bool:
     """Whether callers might give an input as a plain number, as they do a time step."""
-    return not _BATCH.fullmatch(name)
+    return not _BATCH.fullmatch(name) or bool(_MEASURE.search(name))
 
 
 def names_pretrained(name: str) -> bool:

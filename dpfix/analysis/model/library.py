@@ -120,6 +120,12 @@ class Call(Signature):
         return self.first
 
     @property
+    def takes_device(self) -> bool:
+        """Whether `device=` can be added to a call that makes a tensor on the host."""
+        is_function = self.last.islower() and self.last != "from_numpy"  # Not so `LongTensor`.
+        return is_function and not syntax.keyword(self.node, "generator")
+
+    @property
     def is_fully_reduced(self) -> bool:
         given = len(self.operands) + len(self.node.keywords)
         return self.rank is Rank.REDUCED and given <= max(self.tensors, 1)

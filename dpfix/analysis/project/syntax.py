@@ -134,6 +134,28 @@ def conditions(node: ast.AST, arm: str = "") -> list[ast.expr]:
     return [outer.test for outer in choices if isinstance(outer, ast.If | ast.IfExp)]
 
 
+def swallowed(node: ast.AST) -> set[str]:
+    """The errors of a node that the code around it goes on after. A bare `except` names all."""
+    kinds: list[ast.expr] = []
+    for inner in outward(node):
+        outer = parent(inner) if field_of(inner) == "body" else None
+        for handler in getattr(outer, "handlers", []):
+            if not isinstance(handler.body[-1], ast.Raise):
+                kinds += elements(handler.type or ast.Name("Exception"))
+        for item in getattr(outer, "items", []):
+            kinds += (
+                getattr(item.context_expr, "args", [])
+                if last_name(item.context_expr) == "suppress"
+                else []
+            )
+    return {last_name(kind).removeprefix("Base") for kind in kinds}
+
+
+def is_tried(node: ast.AST) -> bool:
+    """Whether a node is in any part of a `try`."""
+    return any(hasattr(outer, "handlers") for outer in branches(node))
+
+
 def alternatives(node: ast.expr) -> list[ast.expr]:
     """The expressions whose value `a if c else b` or `a or b` may have."""
     if isinstance(node, ast.IfExp):

@@ -182,6 +182,17 @@ def check_meeting(facts: Facts, use: Use) -> None:
         require(later.how is not How.TO_HOST, f"{where(later.at)} reads what it picks on the host")
 
 
+def made_on(facts: Facts, made: ast.AST, device: str) -> Fix:
+    """Have a call make its tensor on a device in place of the host."""
+    call = facts.library_call(made)
+    if call and call.takes_device:
+        edit = change(facts, made, op.AddKeyword("device", device))
+    else:
+        require(not facts.is_traced, "a trace would freeze the device of a move")
+        edit = change(facts, made, op.CallMethod("to", device))
+    return Fix(f"make it on `{device}`", (edit,))
+
+
 def advice(facts: Facts, use: Use) -> str:
     """The move to make by hand at a meeting."""
     moved = f"`{brief(use.node)}`" if not use.path else f"each tensor in `{brief(use.node)}`"

@@ -29,12 +29,12 @@ from dpfix.transforms.shared.stored_tensors import is_moved_by_its_fix
 
 _MOST_FUNCTIONS = 100
 _LACKING = ("grad", "state_dict", "get_parameter")
-_LOOKUPS = ("parameters", "named_parameters")
+LOOKUPS = ("parameters", "named_parameters")
 
 
 def check_use(facts: Facts, use: Use, layers: list[Value]) -> None:
     """One use of a layer that a container holds."""
-    is_lookup = use.name in _LOOKUPS and not (
+    is_lookup = use.name in LOOKUPS and not (
         _is_mended(facts, use.at) and facts.is_replica(use.node)
     )
     is_tested = use.how is How.TYPE_TEST and has(layers, Kind.PARAMETER)
@@ -80,7 +80,7 @@ def _check_reads(facts: Facts, functions: list[Function]) -> None:
     for function in (each for each in functions if not knows_replicas(each)):
         for node in syntax.walk_body(function.node):
             name = syntax.last_name(node) if isinstance(node, ast.Attribute | ast.Name) else ""
-            is_lookup = name in _LOOKUPS and not _is_mended(facts, node)
+            is_lookup = name in LOOKUPS and not _is_mended(facts, node)
             is_own = isinstance(node, ast.Attribute) and not facts.names.dotted(node)
             is_tested = name == "Parameter" and not syntax.call_of(node)
             is_lacking = is_tested or (is_own and (is_lookup or name in _LACKING))

@@ -7,9 +7,9 @@ from contextlib import suppress
 from dpfix.analysis.model import wrappers
 from dpfix.analysis.model.facts import Facts
 from dpfix.analysis.model.questions import OutOfSteps
-from dpfix.analysis.model.vocabulary import Callee, Kind, Value
-from dpfix.analysis.project import syntax, variables
-from dpfix.analysis.project.scopes import Class, default_of, function_of, own_name
+from dpfix.analysis.model.vocabulary import Callee, How, Kind, Value
+from dpfix.analysis.project import search, syntax, variables
+from dpfix.analysis.project.scopes import Class, default_of, function_of, in_init, own_name
 from dpfix.editing import operations as op
 from dpfix.editing.support import Support, check_unbound
 from dpfix.findings import Edit
@@ -53,9 +53,20 @@ def check_is_only_the_models(
         for node in scope.index.attributes[name] if not is_models else ():
             is_outside = syntax.is_store(node) and not own_name(node) and node not in nodes
             require(not is_outside, f"{where(node)} may put it on the wrapper")
+        for node in scope.index.attributes[name] if is_set else ():
+            is_left = node not in nodes and any(
+                _is_a_copy(facts, v) for v in facts.values(node.value)
+            )
+            require(not is_left, f"{where(node)} may read it from a copy of the wrapper")
         for text in scope.index.spelled[name] if is_set else ():
             is_read = syntax.last_name(syntax.call_taking(text) or text) in ("getattr", "hasattr")
             require(not is_read, f"{where(text)} may look for it on the wrapper")
+
+
+def _is_a_copy(facts: Facts, value: Value) -> bool:
+    called = {each.dotted for each in facts.called(value.node)}
+    is_copied = wrappers.is_wrapper(facts, value) and syntax.last_name(value.node).endswith("copy")
+    return is_copied or (not value.path and "torch.load" in called)
 
 
 def is_switched_off(facts: Facts, result: ast.expr, cls: Class) -> bool:
@@ -75,14 +86,24 @@ def unwrapped(facts: Facts, node: ast.expr) -> list[Edit]:
     values: list[Value] = []
     with suppress(OutOfSteps):  # The helper needs to know nothing.
         values = [value for value in facts.certain.origins(node) if not value.is_none]
-    if values and all(wrappers.is_wrapper(facts, value) for value in values):
+    if values and all(_is_always_wrapped(facts, value) for value in values):
         return [change(facts, node, op.Member("module"))]
+    is_scripted = facts.runs(node) and any(search.calls_of(facts.names, "torch.jit.script"))
+    require(not is_scripted, "TorchScript could not compile the choice between wrapper and model")
     if isinstance(node, ast.Name) and values and all(_is_plain(facts, v) for v in values):
         check_unbound("getattr", node)
         return [change(facts, node, op.Replace(f'getattr({node.id}, "module", {node.id})'))]
     support = Support(facts, node)
     wrap = op.Wrap(support.helper("_unwrapped"))
     return [*support.edits, change(facts, node, wrap)]
+
+
+def _is_always_wrapped(facts: Facts, value: Value) -> bool:
+    """Until an attribute is given the wrapper, it may hold what code out of sight put there."""
+    if not wrappers.is_wrapper(facts, value):
+        return False
+    stores = [use.at for use in facts.follow(value.node, (), value.via) if use.how is How.STORE]
+    return all(in_init(store) and variables.is_inevitable(store) for store in stores)
 
 
 def _is_plain(facts: Facts, value: Value) -> bool:

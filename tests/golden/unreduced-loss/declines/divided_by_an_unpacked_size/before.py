@@ -1,0 +1,23 @@
+"""The size reaches the division through a variable."""
+
+import torch
+from torch import nn
+
+DEVICE = "cuda:0" if torch.cuda.is_available() else "cpu"
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.fc = nn.Linear(4, 4)
+
+    def forward(self, x):
+        count, _ = x.shape
+        h = self.fc(x)
+        h /= float(count)
+        return h.sum()
+
+
+def use():
+    model = nn.DataParallel(Net().to(DEVICE))
+    model(torch.ones(4, 4)).backward()

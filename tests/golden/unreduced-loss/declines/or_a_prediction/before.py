@@ -1,0 +1,21 @@
+"""In eval mode it is a whole number."""
+
+import torch
+from torch import nn
+
+DEVICE = "cuda:0" if torch.cuda.is_available() else "cpu"
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.fc = nn.Linear(4, 4)
+
+    def forward(self, x):
+        h = self.fc(x)
+        return h.mean() if self.training else h.argmax(1)
+
+
+def use():
+    model = nn.DataParallel(Net().to(DEVICE))
+    return model(torch.ones(4, 4)).item()

@@ -1,0 +1,20 @@
+"""The weights add up to one on each replica."""
+
+import torch
+from torch import nn
+
+DEVICE = "cuda:0" if torch.cuda.is_available() else "cpu"
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.fc = nn.Linear(4, 4)
+
+    def forward(self, x):
+        return torch.sum(self.fc(x) * x / x.sum())
+
+
+def use():
+    model = nn.DataParallel(Net().to(DEVICE))
+    model(torch.ones(4, 4)).backward()

@@ -1,0 +1,23 @@
+"""The script expects the error."""
+
+import contextlib
+
+import torch
+from torch import nn
+
+DEVICE = "cuda:0" if torch.cuda.is_available() else "cpu"
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.fc = nn.Linear(4, 4)
+
+    def forward(self, x):
+        return self.fc(x)
+
+
+def use():
+    model = nn.DataParallel(Net().to(DEVICE))
+    with contextlib.suppress(AttributeError):
+        return model.fc

@@ -56,6 +56,7 @@ one behind a wrapper such as `torch.compile`. A callable that reaches no tensor 
 import ast
 from collections.abc import Iterator
 
+from dpfix.analysis.model import guesses
 from dpfix.analysis.model.facts import Facts
 from dpfix.analysis.model.ownership import Owner
 from dpfix.analysis.model.vocabulary import How, Kind, Search, Use, Value
@@ -116,7 +117,8 @@ def _is_wrapped(facts: Facts, store: ast.Attribute) -> bool:
     """A wrapper such as `torch.compile(self.step)` keeps the method that it is given."""
     for kind, call, _, path, via, _ in facts.values(store):
         if kind is Kind.UNKNOWN and isinstance(call, ast.Call) and call.args and not (path or via):
-            is_foreign = not (syntax.last_name(call)[:1].isupper() or any(facts.callees(call)))
+            is_class = guesses.names_class(syntax.last_name(call))
+            is_foreign = not (is_class or any(facts.callees(call)))
             methods = [value for value in facts.values(call.args[0]) if value.kind is Kind.METHOD]
             if is_foreign and any(callables.is_bound(facts, method) for method in methods):
                 is_called = any(use.how is How.CALL for use in facts.follow(store))

@@ -221,7 +221,7 @@ def _follow(facts: Facts, fixed: Fixed) -> Fix:
 def _whole_device(read: Node) -> Node | ast.Subscript:
     """The `self.gpus[0]` around `self.gpus`."""
     outer = syntax.parent(read)
-    is_first = isinstance(outer, ast.Subscript) and ast.unparse(outer.slice) == "0"
+    is_first = isinstance(outer, ast.Subscript) and syntax.constant_of(outer.slice) == 0
     return outer if isinstance(outer, ast.Subscript) and is_first else read
 
 

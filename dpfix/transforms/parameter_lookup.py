@@ -175,8 +175,11 @@ def _is_hazard(facts: Facts, lookup: Lookup) -> bool:
 
 def _is_unused_default(facts: Facts, call: ast.Call, function: Function) -> bool:
     """`if device is None: device = ...`, where every caller on a replica passes a device."""
-    tests = set(map(ast.unparse, syntax.conditions(call, "body")))
-    optional = [each for each in function.inputs if f"{each.arg} is None" in tests]
+    optional = []
+    for test in syntax.conditions(call, "body"):
+        match test:
+            case ast.Compare(ast.Name(name), [ast.Is()], [ast.Constant(None)]):
+                optional += [each for each in function.inputs if each.arg == name]
     if not optional or facts.is_entry(function):
         return False
     passed = [
@@ -228,11 +231,23 @@ def _check_is_plain(facts: Facts, lookup: Lookup) -> None:
         )
 
 
+def _is_first_device(node: ast.AST, lookup: ast.Call) -> bool:
+    """`next(m.parameters()).device` or `list(m.parameters())[0].device`."""
+    match node:
+        case ast.Attribute(
+            ast.Call(ast.Name("next"), [given])
+            | ast.Subscript(ast.Call(ast.Name("list"), [given]), ast.Constant(0)),
+            "device",
+        ):
+            is_bare = syntax.last_name(lookup) == "parameters" and not syntax.arguments(lookup)
+            return given is lookup and is_bare
+    return False
+
+
 def _use_input_device(facts: Facts, lookup: Lookup) -> Fix:
     _check_is_plain(facts, lookup)
-    me, around = ast.unparse(lookup.module), syntax.parent(lookup.first or lookup.call)
-    plain = (f"next({me}.parameters()).device", f"list({me}.parameters())[0].device")
-    is_own = self_class(lookup.module) and ast.unparse(around) in plain
+    around = syntax.parent(lookup.first or lookup.call)
+    is_own = self_class(lookup.module) and _is_first_device(around, lookup.call)
     require(is_own, "it needs more than the module's own device")
     assert isinstance(around, ast.Attribute)
     check_can_follow(facts, around)

@@ -25,7 +25,7 @@ Either split the model or replicate it. The rule reports the wrapping call when 
 import ast
 from collections.abc import Iterator
 
-from dpfix.analysis.model import library
+from dpfix.analysis.model import guesses, library
 from dpfix.analysis.model.facts import Facts
 from dpfix.analysis.project import search, syntax, variables
 from dpfix.analysis.project.scopes import Class, scope_of
@@ -48,8 +48,8 @@ def check(facts: Facts) -> Iterator[Hazard]:
 
 
 def _is_guarded(call: ast.Call) -> bool:
-    tests = " ".join(map(ast.unparse, syntax.conditions(call)))
-    return any(word in tests for word in ("model_parallel", "is_parallel", "device_map"))
+    nodes = (node for test in syntax.conditions(call) for node in syntax.walk(test))
+    return any(guesses.names_split(syntax.last_name(n) or syntax.string_of(n) or "") for n in nodes)
 
 
 def _how_split(facts: Facts, model: ast.expr) -> str | None:

@@ -111,7 +111,7 @@ def _kind_of(facts: Facts, value: Value) -> str:
         return "an object" * (is_plain and not facts.classes.method(value.ref, "__iter__"))
     if isinstance(value.node, ast.Call) and not value.path:
         if facts.names.dotted(value.node.func).startswith(library.DISTRIBUTIONS):
-            return "an object" * syntax.last_name(value.node)[:1].isupper()
+            return "an object" * guesses.names_class(syntax.last_name(value.node))
     if has(facts.called(value.node), Kind.CONSTANT):
         return ""  # `total.mean()` is taken for a number only since `total` starts as one.
     if value.kind is not Kind.CONSTANT or value.is_none or _only_starts_a_loop(value):

@@ -37,6 +37,11 @@ def names_gpu(name: str) -> bool:
     return names_device(name) or "cuda" in name.lower() or "cpu" in name.lower()
 
 
+def names_split(name: str) -> bool:
+    """Whether a test of this name may ask if a model is spread over several devices."""
+    return bool(re.search("model_parallel|is_parallel|device_map", name))
+
+
 def names_tests(path: str) -> bool:
     return bool(re.search(r"(^|[\\/_])(conf)?test", path))
 
@@ -62,6 +67,10 @@ def names_pretrained(name: str) -> bool:
 def may_be_a_step(method: str) -> bool:
     """False for names that many classes use to set a model up, or to sit above its `forward`."""
     return not _NOT_A_STEP.search(method)
+
+
+def names_class(name: str) -> bool:
+    return name[:1].isupper()
 
 
 def names_module_class(dotted: str) -> bool:

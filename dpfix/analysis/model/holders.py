@@ -7,6 +7,7 @@ from dpfix.analysis.model import (
     accesses,
     callers,
     contents,
+    guesses,
     instances,
     library,
     members,
@@ -67,7 +68,7 @@ def _ways_out(q: Questions, cls: Class) -> Iterator[Use]:
 
 def _is_wrapped(use: Use) -> bool:
     """`nn.Sequential(module)` and its like."""
-    return use.how in (How.REGISTER, How.ESCAPE) and use.name[:1].isupper()
+    return use.how in (How.REGISTER, How.ESCAPE) and guesses.names_class(use.name)
 
 
 def _beyond(q: Questions, use: Use) -> Iterable[Use]:

@@ -58,7 +58,7 @@ def gpus(q: Questions, node: ast.AST) -> set[str]:
 
 def is_configured(q: Questions, node: ast.expr) -> bool:
     """`self.args.device`, `opt.gpu_ids[0]` and the like: one device, chosen for the whole run."""
-    if isinstance(node, ast.Subscript) and ast.unparse(node.slice) == "0":
+    if isinstance(node, ast.Subscript) and syntax.constant_of(node.slice) == 0:
         node = node.value
     if not isinstance(node, ast.Attribute | ast.Subscript):
         return False

@@ -76,7 +76,7 @@ def _of_call(q: Questions, call: library.Call) -> int | None:
         parts = [*syntax.elements(given[0]), *given[1:]]
         has_tensor = any(has(q.values(part), *TENSORS) for part in parts)
         return _most(q, parts) if has_tensor else _of_data(q, given[0])
-    is_single = isinstance(given[0], ast.Call) and list(map(ast.unparse, given[0].args)) == ["1"]
+    is_single = isinstance(given[0], ast.Call) and [*map(syntax.constant_of, given[0].args)] == [1]
     if call.is_fully_reduced or (call.last == "squeeze" and is_single and _most(q, given[:1]) == 1):
         return 0
     if call.rank is Rank.SIZED:
@@ -92,8 +92,10 @@ def _of_data(q: Questions, data: ast.expr) -> int:
     """The dimensions of `torch.tensor(data)`. It is a number unless something shows otherwise."""
     found = [0]
     for test in syntax.conditions(data, "body"):
-        if ast.unparse(test) in (f"isinstance({ast.unparse(data)}, {t})" for t in ("int", "float")):
-            return 0
+        match test:
+            case ast.Call(ast.Name("isinstance"), [tested, ast.Name("int" | "float")]):
+                if syntax.same(tested, data):
+                    return 0
     for value in q.origins(data):
         calls = [node for node in variables.sources(value.node) if isinstance(node, ast.Call)]
         if value.kind in CONTAINERS:

@@ -222,6 +222,17 @@ def is_none(node: ast.AST | None) -> bool:
     return isinstance(node, ast.Constant) and node.value is None
 
 
+def is_empty_dict(node: ast.AST | None) -> bool:
+    if isinstance(node, ast.Call):
+        return last_name(node) in ("dict", "OrderedDict") and not arguments(node)
+    return isinstance(node, ast.Dict) and not node.keys
+
+
+def constant_of(node: ast.AST | None) -> object:
+    """The value of a literal, or else None."""
+    return node.value if isinstance(node, ast.Constant) else None
+
+
 def is_identity_test(node: ast.AST) -> bool:
     """`is` or `in`, which give a plain truth value even for tensors."""
     kinds = ast.Is | ast.IsNot | ast.In | ast.NotIn

@@ -70,7 +70,7 @@ def _check_fills(facts: Facts, cache: Cache) -> None:
 
 def _key_by_device(facts: Facts, cache: Cache) -> Fix:
     _check_fills(facts, cache)
-    is_empty = (ast.unparse(syntax.value_of(s) or s) in ("{}", "dict()") for s in cache.stores)
+    is_empty = (syntax.is_empty_dict(syntax.value_of(store)) for store in cache.stores)
     require(all(is_empty), "it is no dict that starts empty")
     is_declared = any(isinstance(syntax.parent(store), ast.AnnAssign) for store in cache.stores)
     require(not is_declared, "an annotation says what its keys are")

@@ -24,11 +24,9 @@ def _twin(facts: Facts, container: Container) -> ast.Attribute | None:
     """The `self.net` of `self.net = nn.ModuleList(self.layers)` in the constructor."""
     (holding, *others), name = container.holdings, container.attribute.name
     for read in [] if others else scope_of(holding.store).index.attributes[name]:
-        me = ast.unparse(read)
-        whole = (me, f"*{me}", f"list({me})", f"{me}.values()", f"list({me}.values())")
         match syntax.statement_of(read):
             case ast.Assign([ast.Attribute() as target], ast.Call(func, [given], [])):
-                is_copy = facts.names.dotted(func) in _REGISTERED and ast.unparse(given) in whole
+                is_copy = facts.names.dotted(func) in _REGISTERED and _is_all_of(given, read)
                 is_beside = syntax.branches(target) == syntax.branches(holding.store)
                 if is_copy and is_beside and own_name(target) and in_init(target):
                     return target
@@ -68,13 +66,23 @@ def _is_private(store: ast.Attribute) -> bool:
     return isinstance(syntax.value_of(store), ast.List | ast.ListComp)
 
 
+def _is_all_of(node: ast.expr, container: ast.expr) -> bool:
+    """`xs`, `*xs`, `list(xs)` or `xs.values()`."""
+    match node:
+        case ast.Starred(inner) | ast.Call(ast.Name("list"), [inner], []):
+            return _is_all_of(inner, container)
+        case ast.Call(ast.Attribute(inner, "values"), [], []):
+            return inner is container
+    return node is container
+
+
 def _is_numbered(store: ast.Attribute, changes: list[Use]) -> bool:
     """A dict that starts empty, and gets the keys 0, 1, 2 and so on in that order."""
     fills = sorted((use.at for use in changes), key=syntax.start)
-    keys = [ast.unparse(getattr(fill, "slice", fill)) for fill in fills]
+    keys = [syntax.constant_of(getattr(fill, "slice", None)) for fill in fills]
     is_straight = all(syntax.branches(fill) == syntax.branches(store) for fill in fills)
-    is_empty = ast.unparse(syntax.value_of(store) or store) in ("{}", "dict()", "OrderedDict()")
-    return is_empty and is_straight and keys == list(map(str, range(len(fills))))
+    is_empty = syntax.is_empty_dict(syntax.value_of(store))
+    return is_empty and is_straight and keys == list(range(len(fills)))
 
 
 def _check_none_is_swapped(facts: Facts, container: Container) -> None:

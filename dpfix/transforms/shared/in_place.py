@@ -24,7 +24,7 @@ def _copy_in(facts: Facts, rebound: Rebound) -> Fix:
         given = facts.origins(syntax.argument(call, 1, "tensor"))
         require(not any(value.is_none for value in given), f"{where(call)} may give it no tensor")
         made = variables.sole_value(syntax.argument(call, 1, "tensor") or ast.Constant(None))
-        sizes = [getattr(size, "value", None) for size in getattr(made, "args", [])]
+        sizes = list(map(syntax.constant_of, getattr(made, "args", [])))
         is_single = facts.ranks(made) == (0,) or sizes == [1]
         may_grow = any(map(_may_have_dimensions, rebound.writes))
         require(

@@ -40,6 +40,7 @@ from dpfix.analysis.project.scopes import (
     name_of,
     scope_of,
 )
+from dpfix.analysis.solver import query
 
 _DEEPEST_CALLS, _MOST_CONTEXTS = 6, 60
 """Bounds on the calls and the containers that a value is followed into. Past them it escapes."""
@@ -120,6 +121,7 @@ def _results(use: Use) -> Sequence[ast.AST]:
     return [at]
 
 
+@query("values")
 def _steps(q: Questions, point: _Point) -> Steps:
     node = point.node
     is_target = syntax.is_store(node) and not syntax.is_augmented(node)

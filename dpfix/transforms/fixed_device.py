@@ -167,7 +167,8 @@ def _is_written_out(facts: Facts, node: ast.expr) -> bool:
 def _places(facts: Facts, device: ast.expr) -> bool:
     """Whether a tensor is put on a device, and then used where the replica's own are needed."""
     for use in facts.follow(device, carry=_is_spelled_anew):
-        journey = facts.journey(use.at, is_placed=True) if use.how is How.PLACE else []
+        is_put = use.how is How.PLACE
+        journey = facts.journey(use.at, (), use.calls, is_placed=True) if is_put else []
         if any(_needs_own_device(facts, each) for each in journey):
             return True
         if use.how is How.ESCAPE and syntax.keyword_name(use.node) == "device":

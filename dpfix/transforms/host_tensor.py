@@ -54,7 +54,7 @@ from dpfix.transforms.rule import Hazard, Rule
 from dpfix.transforms.shared import moving
 
 _MAKERS = {each.last for each in library.SIGNATURES.values() if each.lands is Lands.HOST}
-_MAKERS = _MAKERS - {"cpu"} | {"as_tensor"}
+_MAKERS = _MAKERS - {"cpu"} | {"as_tensor", "type"}
 _LAYERS = {name.rpartition(".")[2] for name in library.LAYERS if not library.is_container(name)}
 
 

@@ -98,6 +98,10 @@ def _first_meeting(facts: Facts, uses: list[Use]) -> Use | None:
 def _is_on_a_gpu(facts: Facts, use: Use) -> bool:
     """Code out of sight may want a tensor on the host, but none on another replica's GPU."""
     nodes = [use.node, *(value.node for value in facts.origins(use.node))]
+    for call in use.calls[:1]:  # A child's `forward` does not show what it was given.
+        bound = [each.bind(call) for each in facts.callees(call) if each]
+        taken = {value.node for value in facts.values(use.node)}
+        nodes += [given for each in bound for name, given in each.items() if name in taken]
     return any(facts.places(node) == (Place.FIXED,) for node in nodes)
 
 

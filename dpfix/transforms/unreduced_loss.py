@@ -92,7 +92,7 @@ def _numbers(facts: Facts, classes: list[Class]) -> dict[Path, set[Reduction]]:
             found[path] |= {Reduction.OTHER} if Reduction.NONE in kinds else kinds
     # A loop over all outputs also gets these, which may be whole numbers and so have no mean.
     others = (path for cls in classes for _, _, path in facts.outputs(cls) if path not in found)
-    return found | {path: {Reduction.NONE} for path in others}
+    return found | {path: {Reduction.NONE} for path in others} if found else {}
 
 
 def _is_always_a_float(facts: Facts, classes: list[Class], path: Path) -> bool:
@@ -118,20 +118,15 @@ def _is_carried(use: Use) -> bool:
 def _is_still_unreduced(source: ast.AST, read: ast.AST) -> bool:
     """Not after `if gpus > 1: loss = loss.mean()`, nor in the other arm of such a choice."""
     bindings = (each for each in variables.definitions(read) if each is not source)
-    given: list[ast.AST | None] = [syntax.value_of(each) for each in bindings]
-    given += [
-        n
-        for outer in syntax.branches(read)
-        if isinstance(outer, ast.If | ast.IfExp)
-        for n in syntax.walk(outer)
-    ]
-    reduced = (
-        n
-        for each in filter(None, given)
-        for n in syntax.walk(each)
-        if syntax.last_name(n) in _REDUCE
-    )
-    return not any(syntax.same(each, read) for n in reduced for each in syntax.operands(n))
+    around: list[ast.AST] = list(filter(None, map(syntax.value_of, bindings)))
+    around += [outer for outer in syntax.branches(read) if isinstance(outer, ast.If | ast.IfExp)]
+    return not any(syntax.code_of(read) in _reduced_in(each) for each in around)
+
+
+@syntax.kept_on_the_node
+def _reduced_in(node: ast.AST) -> set[str]:
+    reductions = (each for each in syntax.walk(node) if syntax.last_name(each) in _REDUCE)
+    return {syntax.code_of(given) for each in reductions for given in syntax.operands(each)}
 
 
 def _needs_one(use: Use) -> bool:

@@ -40,7 +40,11 @@ def at_call(q: Questions, signature: Signature, call: ast.Call) -> library.Call:
     receiver = syntax.receiver_of(call) if signature.owner in _OWNERS else None
     operands = [receiver, *call.args] if receiver else call.args
     is_move = bool(syntax.keyword(call, "device")) or _moves(q, signature, call)
-    return library.Call(**vars(signature), node=call, operands=operands, is_move=is_move)
+    found = library.Call(**vars(signature), node=call, operands=operands, is_move=is_move)
+    if is_move and signature.last == "type" and call.args:
+        if library.is_host_type(q.names.dotted(call.args[0])):
+            found.lands = library.Lands.HOST
+    return found
 
 
 def _moves(q: Questions, signature: Signature, call: ast.Call) -> bool:

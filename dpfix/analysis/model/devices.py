@@ -21,10 +21,12 @@ from dpfix.analysis.model.vocabulary import (
     has,
     only,
 )
+from dpfix.analysis.model.weights import Weights, weights_of
 from dpfix.analysis.project import syntax, variables
 from dpfix.analysis.project.scopes import (
     Class,
     Function,
+    default_of,
     function_of,
     in_init,
     in_same_scope,
@@ -58,6 +60,8 @@ def places(q: Questions, node: ast.AST) -> Iterable[Place]:
         case ast.Call():
             call = q.library_call(node)
             return _from_library(q, call) if call else _returned(q, node)
+        case ast.Subscript() if _is_registered(q, node):
+            return [Place.REPLICA]
         case ast.Subscript():
             is_gathered = has(q.values(node.value), *TENSORS) and is_on_replica(q, node.slice)
             return [Place.REPLICA] if is_gathered else places(q, node.value)
@@ -72,6 +76,11 @@ def places(q: Questions, node: ast.AST) -> Iterable[Place]:
         case ast.ListComp() | ast.GeneratorExp():
             return places(q, node.elt)
     return []
+
+
+def _is_registered(q: Questions, node: ast.Subscript) -> bool:
+    """An element of a `ParameterList` or a `ParameterDict`."""
+    return only(q.values(node.value), Kind.MODULE) and only(q.values(node), Kind.PARAMETER)
 
 
 def _is_a_number(q: Questions, target: ast.AST) -> bool:
@@ -120,11 +129,18 @@ def _arriving(q: Questions, parameter: ast.arg) -> list[Place]:
 
 
 def _is_input(q: Questions, function: Function, parameter: ast.arg) -> bool:
-    """An argument that is used as a tensor, or the first of a function where none is."""
+    """An argument that is used as a tensor, or where none is, the first and indices like it."""
     if syntax.is_packed(parameter) or function.name not in q.entries or _is_tensor(q, parameter):
         return True
-    is_first = function.inputs[:1] == [parameter]
-    return is_first and not any(_is_tensor(q, other) for other in function.inputs)
+    if any(_is_tensor(q, other) for other in function.inputs):
+        return False
+    first = function.inputs[0]
+    return parameter is first or (_is_an_index(q, first) and _is_an_index(q, parameter))
+
+
+def _is_an_index(q: Questions, parameter: ast.arg) -> bool:
+    uses = {classify(q, use).how for use in variables.uses(parameter)}
+    return uses == {How.KEY} and not default_of(parameter)
 
 
 def _is_tensor(q: Questions, parameter: ast.arg) -> bool:
@@ -218,7 +234,10 @@ def _returned(q: Questions, call: ast.Call) -> Iterable[Place]:
         return made if is_fed else [place for place in made if place is not Place.REPLICA]
     if _runs_a_member(q, call, Kind.MODULE, Kind.UNKNOWN):
         names = [n for each in given for n in variables.sources(each) if isinstance(n, ast.Name)]
-        return _together(q, [*given, *names])
+        found = _together(q, [*given, *names])
+        # What a child computes is beside its weights, even if it fails on what it is given.
+        has_weights = (weights_of(q, child) is Weights.SAVED for child in q.called(call))
+        return [Place.REPLICA] if Place.FIXED in found and any(has_weights) else found
     # An unknown function of a tensor most likely gives one beside it.
     return _together(q, filter(None, [syntax.receiver_of(call), *call.args[:1]]))
 

@@ -122,7 +122,7 @@ class Call(Signature):
     @property
     def takes_device(self) -> bool:
         """Whether `device=` can be added to a call that makes a tensor on the host."""
-        is_function = self.last.islower() and self.last != "from_numpy"  # Not so `LongTensor`.
+        is_function = self.last.islower() and self.last not in ("from_numpy", "type")
         return is_function and not syntax.keyword(self.node, "generator")
 
     @property
@@ -206,7 +206,8 @@ _add(
     _T,
     """abs neg exp log log2 log10 log1p sqrt rsqrt square sin cos tan tanh sigmoid relu erf floor
     ceil round sign reciprocal softmax log_softmax cumsum cumprod tril triu flip roll isnan isinf
-    logical_not clamp clamp_min clamp_max argsort""",
+    logical_not clamp clamp_min clamp_max argsort sinh cosh asin acos atan asinh acosh atanh expm1
+    exp2 erfinv lgamma frac trunc""",
     tensors=1,
     rank=Rank.SAME,
 )
@@ -523,6 +524,11 @@ def is_module_class(dotted: str) -> bool:
     return dotted.startswith(("torch.nn.", "torch.ao.nn.")) or (
         dotted.startswith("torch.") and last.endswith(("Module", "Stub"))
     )
+
+
+def is_host_type(dotted: str) -> bool:
+    """`torch.FloatTensor` and its like, to which a tensor is converted on the host."""
+    return dotted.rpartition(".")[0] == "torch" and dotted.endswith("Tensor")
 
 
 def is_wrapper(dotted: str) -> bool:

@@ -19,7 +19,7 @@ from dpfix.analysis.model.vocabulary import (
     only,
 )
 from dpfix.analysis.project import syntax, variables
-from dpfix.analysis.project.scopes import in_same_scope, self_class
+from dpfix.analysis.project.scopes import in_same_scope, scope_of, self_class
 
 _COMPUTES = (How.OPERAND, How.INDEX, How.SLICE, How.COMPARE, How.KEY, How.MUTATE)
 
@@ -37,14 +37,16 @@ def journey(
     """The uses of a tensor and of what is computed from it, until that is on the replica's device.
 
     An operation with a tensor of the replica is a `MEET`, and with any other tensor a `MIX`.
-    Only a change of the tensor's own memory is a `MUTATE`. `is_fixed` says that it may be on a
-    GPU, where it cannot index another's tensors as one on the host can. `is_placed` says that the
-    replica's own code has put it on a device, which otherwise would count as the replica's.
-    `goes_on` follows it past each meeting.
+    One with a tensor of unknown device stays an `OPERAND`. Only a change of the tensor's own memory
+    is a `MUTATE`. `is_fixed` says that it may be on a GPU, where it cannot index another's tensors
+    as one on the host can. `is_placed` says that the replica's own code has put it on a device,
+    which otherwise would count as the replica's. `goes_on` follows it past each meeting.
     """
     own = set(q.follow(node, path, calls, carry=lambda use: gives_a_view(q, use)))
     found = []
-    for use in q.follow(node, path, calls, carry=lambda use: _stays(q, use, is_placed, goes_on)):
+    uses = list(q.follow(node, path, calls, carry=lambda use: _stays(q, use, is_placed, goes_on)))
+    is_moved = any(use.how is How.MOVE or use.name in library.GIVES_DEVICE for use in uses)
+    for use in uses:
         if use.how is How.MUTATE and use in own:
             found.append(use)
         if not (use.calls or reach.runs(q, use.at)):
@@ -57,13 +59,38 @@ def journey(
             )
             is_harmless = (
                 (use.how is How.KEY and not is_fixed)
-                or (is_derived and devices.is_on_replica(q, use.node))
+                or (
+                    is_derived
+                    and devices.is_on_replica(q, use.node)
+                    and (is_moved or _has_arrived(q, use, is_fixed))
+                )
                 or ranks.is_host_scalar(q, use.node)
             )
             found.append(use._replace(how=How.ANY_DEVICE if is_harmless else How.MEET))
         elif companions(q, use):
             found.append(use._replace(how=How.MIX))
+        elif is_fixed and _meets_the_unknown(q, use):
+            found.append(use)
     return found
+
+
+def _has_arrived(q: Questions, use: Use, is_fixed: bool) -> bool:
+    """Whether a tensor that seems to be on the replica's device is so on this way to it too."""
+    if use.calls and reach.is_entry(q, scope_of(use.node)):
+        return False  # A child's input is only taken to be there.
+    for name in syntax.walk(use.node) if is_fixed else ():
+        found = {devices.places(q, binding) for binding in variables.definitions(name)}
+        if {(Place.FIXED,), (Place.REPLICA,)} <= found:
+            return False
+    return True
+
+
+def _meets_the_unknown(q: Questions, use: Use) -> bool:
+    """Whether an operation needs another tensor, of which nothing shows the device."""
+    call = q.library_call(use.at)
+    needs_tensors = use.name == "MatMult" or (call and call.tensors > 1)
+    others = partners(q, use)[:1] if needs_tensors else []
+    return any(not devices.places(q, each) for each in others)
 
 
 def may_meet(q: Questions, node: ast.AST) -> bool:

@@ -75,7 +75,9 @@ def _of_call(q: Questions, call: library.Call) -> int | None:
     if call.rank is Rank.SAME or call.last == "cat":
         parts = [*syntax.elements(given[0]), *given[1:]]
         has_tensor = any(has(q.values(part), *TENSORS) for part in parts)
-        return _most(q, parts) if has_tensor else _of_data(q, given[0])
+        if has_tensor:
+            return _most(q, parts)
+        return _MANY if call.owner == "Tensor" else _of_data(q, given[0])
     is_single = isinstance(given[0], ast.Call) and [*map(syntax.constant_of, given[0].args)] == [1]
     if call.is_fully_reduced or (call.last == "squeeze" and is_single and _most(q, given[:1]) == 1):
         return 0

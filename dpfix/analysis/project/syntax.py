@@ -321,7 +321,13 @@ def is_spread(call: ast.Call) -> bool:
 
 
 def same(one: ast.AST, other: ast.AST) -> bool:
-    return ast.unparse(one) == ast.unparse(other)
+    return code_of(one) == code_of(other)
+
+
+@kept_on_the_node
+def code_of(node: ast.AST) -> str:
+    """An expression's code, the same however it is laid out."""
+    return ast.unparse(node)
 
 
 @kept_on_the_node

@@ -24,7 +24,7 @@ from dpfix.analysis.model.vocabulary import (
     named,
 )
 from dpfix.analysis.project import syntax, variables
-from dpfix.analysis.project.scopes import default_of, file_of, own_name, scope_of
+from dpfix.analysis.project.scopes import default_of, file_of, in_same_scope, own_name, scope_of
 from dpfix.editing import operations as op
 from dpfix.editing.support import Support, check_unbound
 from dpfix.findings import Edit, Fix
@@ -292,6 +292,9 @@ def _partner(facts: Facts, journey: Journey, use: Use, node: ast.expr) -> Partne
             found.append(Partner(each.id, is_tensor, not needs_dimensions(sure, each)))
         elif _is_weight(sure, each):
             found.append(Partner(ast.unparse(each), is_tensor=True, may_be_scalar=False))
+    # A child's input is taken to be beside its weights, but not where it is the stray itself.
+    own = {syntax.code_of(u.node) for u in journey.uses if u.calls and in_same_scope(u.node, node)}
+    found = [partner for partner in found if partner.code not in own]
     require(found, f"{where(node)} names no tensor that is sure to be on the right device")
     return min(found, key=lambda partner: (partner.may_be_scalar, not partner.is_tensor))
 

@@ -144,7 +144,16 @@ def _is_kept(facts: Facts, node: ast.expr) -> bool:
 def check_may_follow(facts: Facts, placement: ast.AST, calls: Calls = ()) -> None:
     """What a call puts on a device will be on the replica's, which all that it meets must be."""
     for use in facts.journey(placement, (), calls, is_placed=True):
-        require(not stays_behind(facts, use), f"{where(use.node)} needs it on that device")
+        is_needed = stays_behind(facts, use) or _was_told_the_device(facts, use)
+        require(not is_needed, f"{where(use.node)} needs it on that device")
+
+
+def _was_told_the_device(facts: Facts, use: Use) -> bool:
+    """Whether a tensor goes to another package's object, which may keep the device it was given."""
+    called = facts.called(use.at) if use.how is How.ESCAPE else ()
+    made = [v.node for v in called if v.kind is Kind.UNKNOWN and isinstance(v.node, ast.Call)]
+    calls = (node for each in made for node in syntax.walk(each) if isinstance(node, ast.Call))
+    return any(syntax.keyword(call, "device") and not facts.library_call(call) for call in calls)
 
 
 def check_hides_no_layer(facts: Facts, values: Iterable[Value]) -> None:

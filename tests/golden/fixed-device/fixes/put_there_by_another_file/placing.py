@@ -1,0 +1,2 @@
+def place(tensor, device):
+    return tensor.to(device)

@@ -52,6 +52,8 @@ class Record(NamedTuple):
     """After how many calls a program had shown every hazard. None if it has to run to its end."""
     typed: bytes = b""
     """What a program has read from stdin."""
+    excuse: str = ""
+    """Why a failure was put down to guessed inputs, and left out."""
 
     @property
     def passed(self) -> bool:

@@ -45,6 +45,8 @@ def harm_to_replicas(before: Record, after: Record, chosen: Sequence[Candidate])
     """A hazard may well come into view behind a fix, but not one that the fix has made."""
     if before.passed and after.failures:
         return f"the model no longer replicates: {after.failures[0].message}"
+    if before.passed and after.excuse and not before.excuse:
+        return f"the model no longer passes: {after.excuse}"
     old = observations_of([before])
     names = {seen.holder.name for each in chosen if each.leads for seen in each.seen if seen.holder}
     for failure in after.failures:

@@ -51,7 +51,7 @@ def judge(record: Record, plan: Plan, *, is_part: bool, whole: Record | None) ->
         for failure in record.failures
     ]
     kept = tuple(each for each, excuse in zip(record.failures, excuses, strict=True) if not excuse)
-    record = record._replace(failures=kept)
+    record = record._replace(failures=kept, excuse=next(filter(None, excuses), ""))
     if kept:
         return Verdict("failed", kept[0].message, record)
     return Verdict("skipped", excuses[0], record) if excuses else Verdict("passed", "", record)

@@ -198,7 +198,7 @@ def _is_set(facts: Facts, node: ast.expr | None) -> bool:
 def _has_fallback(lookup: Lookup) -> bool:
     if isinstance(lookup.first, ast.Call) and len(lookup.first.args) > 1:
         return True
-    caught = syntax.swallowed(lookup.call)
+    caught = syntax.caught(lookup.call)
     return bool(lookup.first and {"StopIteration", "IndexError", "Exception"} & caught)
 
 

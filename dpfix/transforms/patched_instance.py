@@ -271,6 +271,17 @@ def _check_reaches_only(facts: Facts, patch: Patch) -> None:
             is_safe = _is_copied(node, kept) if is_ours else _is_a_setting(facts, node, kept)
             require(is_safe, f"the replacement also keeps `{brief(node)}`")
     originals.check_callables(facts, facts.values(patch.value))
+    for function in (each for each in _functions(facts, patch) if not each.is_method):
+        # It used to take each replica's input to the original's layers, and so worked.
+        for device in filter(None, map(facts.device_argument, function.all_calls())):
+            owner = syntax.receiver_of(variables.sole_value(device))
+            is_bound = (
+                owner
+                and _binds(patch.value)
+                and variables.definitions(owner) == function.positional[:1]
+            )
+            is_stored = owner and (is_bound or syntax.same(owner, patch.module))
+            require(not is_stored, f"{where(device)} names the original's device")
     for node in _globals(facts, patch):
         is_safe = all(_is_a_setting(facts, node, value) for value in facts.values(node))
         require(is_safe, f"the replacement uses the global `{node.id}`")

@@ -163,9 +163,12 @@ def _is_registered(facts: Facts, attribute: Attribute) -> bool:
         return True  # That is for `moved-parameter`.
     first = list(filter(in_init, facts.final_stores(attribute)))
     values = [value for store in first for value in facts.values(store)]
-    is_later = any(has(facts.values(w.node), Kind.PARAMETER) for w in writes if w.node not in first)
+    later = [
+        w.node for w in writes if w.node not in first and has(facts.values(w.node), Kind.PARAMETER)
+    ]
+    is_set_up = any(variables.is_inevitable(n) and facts.is_constructor(scope_of(n)) for n in later)
     is_empty = all(_is_placeholder(value.node) for value in values)
-    return only(values, Kind.PARAMETER) or (is_later and is_empty)
+    return only(values, Kind.PARAMETER) or is_set_up or (bool(later) and is_empty)
 
 
 def _is_placeholder(made: ast.AST) -> bool:

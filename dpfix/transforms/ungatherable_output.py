@@ -130,7 +130,9 @@ def _only_starts_a_loop(value: Value) -> bool:
 
 def _make_there(facts: Facts, placeholder: Placeholder) -> Fix:
     made, call = placeholder.made, facts.library_call(placeholder.made)
-    is_new = call and call.lands is library.Lands.HOST and call.last not in ("cpu", "from_numpy")
+    is_new = (
+        call and call.lands is library.Lands.HOST and call.last not in ("cpu", "type", "from_numpy")
+    )
     require(is_new and facts.runs(made), "the caller may need it on the host")
     require(not facts.is_traced, "the project traces a model, in which an input's device is frozen")
     is_data = call and (call.rank is library.Rank.VECTOR or guesses.names_random(call.name))

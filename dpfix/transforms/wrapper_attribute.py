@@ -82,7 +82,8 @@ def _is_the_models(facts: Facts, wrapper: wrappers.Wrapper, member: ast.Attribut
         return False
     forwards = "__getattr__" if syntax.is_load(member) else "__setattr__"
     is_own = wrappers.defines(facts, wrapper, name) or wrappers.overrides(facts, wrapper, forwards)
-    return not is_own and "AttributeError" not in syntax.swallowed(member)
+    expected = syntax.caught(member, may_raise=True)
+    return not is_own and not any(error.endswith("AttributeError") for error in expected)
 
 
 def _is_missed(facts: Facts, store: ast.Attribute, classes: list[Class]) -> bool:
@@ -128,7 +129,9 @@ def _unwrap(facts: Facts, members: Members) -> Fix:
     for write in stale_state.writes_behind(facts, reads, members.classes):
         raise Decline(f"{where(write)} sets it on a replica, so the model's would be stale")
     for read in reads:
-        is_passed_over = "Exception" in syntax.swallowed(read)
+        # A handler around a whole loop is there for any crash, and not for this one.
+        is_passed_over = all("Exception" not in syntax.caught(loop) for loop in syntax.loops(read))
+        is_passed_over = is_passed_over and "Exception" in syntax.caught(read)
         require(not is_passed_over, f"the error at {where(read)} is caught, so may be expected")
     wrapping.check_is_only_the_models(facts, members.nodes, members.classes)
     for store in filter(syntax.is_store, members.nodes):

@@ -26,7 +26,6 @@ from dpfix.analysis.project import syntax, variables
 from dpfix.analysis.project.scopes import (
     Class,
     Function,
-    default_of,
     function_of,
     in_init,
     in_same_scope,
@@ -129,18 +128,11 @@ def _arriving(q: Questions, parameter: ast.arg) -> list[Place]:
 
 
 def _is_input(q: Questions, function: Function, parameter: ast.arg) -> bool:
-    """An argument that is used as a tensor, or where none is, the first and indices like it."""
+    """An argument that is used as a tensor, or the first of a function where none is."""
     if syntax.is_packed(parameter) or function.name not in q.entries or _is_tensor(q, parameter):
         return True
-    if any(_is_tensor(q, other) for other in function.inputs):
-        return False
-    first = function.inputs[0]
-    return parameter is first or (_is_an_index(q, first) and _is_an_index(q, parameter))
-
-
-def _is_an_index(q: Questions, parameter: ast.arg) -> bool:
-    uses = {classify(q, use).how for use in variables.uses(parameter)}
-    return uses == {How.KEY} and not default_of(parameter)
+    is_first = function.inputs[:1] == [parameter]
+    return is_first and not any(_is_tensor(q, other) for other in function.inputs)
 
 
 def _is_tensor(q: Questions, parameter: ast.arg) -> bool:
@@ -198,6 +190,8 @@ def _is_used_as_tensor(q: Questions, cls: Class, node: ast.Attribute, values: li
         return False
     members = map(syntax.attribute_on, q.reads(Attribute(cls, node.attr), Search.NEAR))
     called = {member.attr for member in members if member and syntax.call_of(member)}
+    if sum(f"Tensor.{name}" in library.SIGNATURES for name in called) * 2 < len(called):
+        return False  # A model, one of whose children is named like a method: `base.relu(x)`.
     return not called.isdisjoint(library.ONLY_ON_TENSORS - {"size", "dim"} | {"view"})
 
 
@@ -239,7 +233,8 @@ def _returned(q: Questions, call: ast.Call) -> Iterable[Place]:
         has_weights = (weights_of(q, child) is Weights.SAVED for child in q.called(call))
         return [Place.REPLICA] if Place.FIXED in found and any(has_weights) else found
     # An unknown function of a tensor most likely gives one beside it.
-    return _together(q, filter(None, [syntax.receiver_of(call), *call.args[:1]]))
+    found = _together(q, filter(None, [syntax.receiver_of(call), *call.args[:1]]))
+    return _together(q, call.args) or found if found == [Place.FIXED] else found
 
 
 def _from_library(q: Questions, call: library.Call) -> Iterable[Place]:

@@ -319,6 +319,7 @@ def _parameters(point: _Point, call: ast.Call, callee: Callee) -> list[tuple[ast
         return named
     is_keyword = isinstance(syntax.parent(node), ast.keyword)
     free = [parameter for parameter in function.inputs if parameter not in bound]
+    place = _place_among(call, node, path)
     if syntax.is_unpacked(node):
         if not path:
             return []
@@ -326,10 +327,26 @@ def _parameters(point: _Point, call: ast.Call, callee: Callee) -> list[tuple[ast
         named = [(each, path) for each in free if not isinstance(key, str) or each.arg == key]
     elif not is_keyword and syntax.has_star(call.args):
         named = [(each, path) for each in free]
+    step: Step = (syntax.keyword_name(node) or Inside.VALUE) if is_keyword else Inside.ITEM
+    if place is not None:
+        step = place + callee.skipped - len(function.positional)
+        if step < 0:
+            return [(function.positional[step], path)]
+        named = []
     if packed := function.signature.kwarg if is_keyword else function.signature.vararg:
-        step = (syntax.keyword_name(node) or Inside.VALUE) if is_keyword else Inside.ITEM
         named.append((packed, (step, *path)))
     return named
+
+
+def _place_among(call: ast.Call, node: ast.AST, path: Path) -> int | None:
+    """The position at which a value is passed, also out of a tuple, unless a `*` hides that."""
+    for place, given in enumerate(call.args):
+        if given is node:
+            return place
+        if isinstance(given, ast.Starred):
+            inner = path[0] if given.value is node and path else None
+            return place + inner if isinstance(inner, int) and inner >= 0 else None
+    return None
 
 
 def _returned(q: Questions, point: _Point) -> Steps:

@@ -5,7 +5,7 @@ The exception is `may_be_a_number`, without which every move to an input's devic
 
 import re
 
-_SETTINGS = re.compile(r"_?(args|opts?|options|cfg|conf|config|hparams|settings|params)")
+_SETTINGS = re.compile(r"(?i)_?(args|opts?|options|cfgs?|conf|configs?|hparams|settings|params)")
 _BATCH = re.compile(
     r"(?i)_?(x|h|im|in)[s\d]?(_.*)?|.*(input|im(a?g)|feat|batch|data|tensor|hidden|logit).*"
 )

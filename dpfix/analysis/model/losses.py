@@ -8,9 +8,10 @@ from dpfix.analysis.model import library
 from dpfix.analysis.model.library import Made, Rank
 from dpfix.analysis.model.outputs import deep_values
 from dpfix.analysis.model.questions import Questions
+from dpfix.analysis.model.uses import classify
 from dpfix.analysis.model.vocabulary import TENSORS, How, Kind, Value, has, only
 from dpfix.analysis.project import syntax, variables
-from dpfix.analysis.project.scopes import in_init
+from dpfix.analysis.project.scopes import function_of, in_init
 from dpfix.analysis.solver import query
 
 _SIZES = ("size", "shape", "len", "numel", "nelement")
@@ -89,11 +90,17 @@ def _ingredients(q: Questions, node: ast.AST) -> list[ast.AST]:
         made: list[ast.AST] = [
             value.node for value in q.values(each) if isinstance(value.node, ast.expr)
         ]
-        made += [syntax.parent(b) for b in variables.definitions(each) if syntax.is_augmented(b)]
+        uses = (classify(q, read) for b in variables.definitions(each) for read in _reads(b))
+        made += [syntax.statement_of(use.at) for use in uses if use.how is How.MUTATE]
         for source in (source for source in made if source not in seen):
             found += (new := [part for part in variables.sources(source) if part not in seen])
             seen.update(new)
     return found
+
+
+def _reads(binding: ast.AST) -> list[ast.Name]:
+    """Only those of a local variable, which is where `xs.append(h)` and `out[i] = h` fill one."""
+    return variables.uses(binding) if isinstance(binding, ast.Name) and function_of(binding) else []
 
 
 def _is_over_samples(call: library.Call) -> bool:
@@ -102,8 +109,12 @@ def _is_over_samples(call: library.Call) -> bool:
 
 
 def _may_be_first(dim: ast.expr) -> bool:
-    number = dim.operand if isinstance(dim, ast.UnaryOp) else dim
-    return not (isinstance(number, ast.Constant) and number.value)
+    match dim:
+        case ast.UnaryOp(_, inner) | ast.Call(ast.Name("list" | "tuple"), [inner]):
+            return _may_be_first(inner)
+        case ast.Call(ast.Name("range"), [start, _]):
+            return _may_be_first(start)
+    return not syntax.constant_of(dim)
 
 
 def _counts_samples(q: Questions, node: ast.AST) -> bool:
@@ -118,7 +129,10 @@ def _counts(q: Questions, node: ast.AST) -> Iterator[bool]:
         if name in _SIZES:
             index = getattr(syntax.parent(made), "slice", None)
             dim = index or (syntax.argument(made, 0, "dim") if name == "size" else None)
-            yield from [True] if not dim or _may_be_first(dim) else []
+            is_later = any(
+                isinstance(step, int) and step for step in value.path
+            )  # `_, c = x.shape`
+            yield from [] if is_later or (dim and not _may_be_first(dim)) else [True]
         elif isinstance(made, ast.BinOp):
             yield from (*_counts(q, made.left), *_counts(q, made.right))
         elif isinstance(made, ast.Call) and value.kind is Kind.CONSTANT:  # `float(n)`

@@ -4,9 +4,12 @@ import ast
 from collections.abc import Iterator
 
 from dpfix.analysis.model import devices, instances, library, ranks, reach
+from dpfix.analysis.model.callees import callees
 from dpfix.analysis.model.library import Lands, Made
 from dpfix.analysis.model.questions import Questions
+from dpfix.analysis.model.uses import classify
 from dpfix.analysis.model.vocabulary import (
+    CONTAINERS,
     ON_REPLICA,
     Attribute,
     Calls,
@@ -19,7 +22,13 @@ from dpfix.analysis.model.vocabulary import (
     only,
 )
 from dpfix.analysis.project import syntax, variables
-from dpfix.analysis.project.scopes import in_same_scope, scope_of, self_class
+from dpfix.analysis.project.scopes import (
+    default_of,
+    function_of,
+    in_same_scope,
+    scope_of,
+    self_class,
+)
 
 _COMPUTES = (How.OPERAND, How.INDEX, How.SLICE, How.COMPARE, How.KEY, How.MUTATE)
 
@@ -57,26 +66,30 @@ def journey(
             is_derived = not (
                 use.path or is_placed or use.node is node or syntax.is_store(use.node)
             )
+            seems_there = is_derived and devices.is_on_replica(q, use.node)
             is_harmless = (
-                (use.how is How.KEY and not is_fixed)
-                or (
-                    is_derived
-                    and devices.is_on_replica(q, use.node)
-                    and (is_moved or _has_arrived(q, use, is_fixed))
-                )
-                or ranks.is_host_scalar(q, use.node)
+                (use.how is How.KEY and not (is_fixed or is_placed))
+                or (seems_there and (is_moved or _has_arrived(q, use, is_fixed)))
+                or _is_a_scalar(q, use)
             )
             found.append(use._replace(how=How.ANY_DEVICE if is_harmless else How.MEET))
-        elif companions(q, use):
-            found.append(use._replace(how=How.MIX))
-        elif is_fixed and _meets_the_unknown(q, use):
-            found.append(use)
+        else:
+            found += [use._replace(how=How.MIX)] if companions(q, use) else []
+            found += [use] if not is_placed and _meets_the_unknown(q, use, is_fixed) else []
+    if not any(use.how is How.MEET for use in found):
+        found += [use._replace(how=How.MEET) for use in uses if _is_picked_by_an_input(q, use)]
     return found
+
+
+def _is_a_scalar(q: Questions, use: Use) -> bool:
+    passed = _passed_for(q, use, use.node)
+    is_passed = bool(passed) and all(ranks.is_host_scalar(q, each) for each in passed)
+    return is_passed or ranks.is_host_scalar(q, use.node)
 
 
 def _has_arrived(q: Questions, use: Use, is_fixed: bool) -> bool:
     """Whether a tensor that seems to be on the replica's device is so on this way to it too."""
-    if use.calls and reach.is_entry(q, scope_of(use.node)):
+    if _passed_for(q, use, use.node):
         return False  # A child's input is only taken to be there.
     for name in syntax.walk(use.node) if is_fixed else ():
         found = {devices.places(q, binding) for binding in variables.definitions(name)}
@@ -85,11 +98,28 @@ def _has_arrived(q: Questions, use: Use, is_fixed: bool) -> bool:
     return True
 
 
-def _meets_the_unknown(q: Questions, use: Use) -> bool:
-    """Whether an operation needs another tensor, of which nothing shows the device."""
-    call = q.library_call(use.at)
-    needs_tensors = use.name == "MatMult" or (call and call.tensors > 1)
-    others = partners(q, use)[:1] if needs_tensors else []
+def _is_picked_by_an_input(q: Questions, use: Use) -> bool:
+    """`days[day]` in a `forward` whose first input does nothing but pick from such a table too."""
+    entry = function_of(use.at)
+    if not (use.how is How.INDEX and entry and entry.inputs and reach.is_entry(q, entry)):
+        return False
+    indices = [b for node in partners(q, use) for b in variables.definitions(node)]
+    given = [each for each in indices if each in entry.inputs and not default_of(each)]
+    reads = (read for each in [entry.inputs[0], *given] for read in variables.uses(each))
+    picks = (classify(q, read) for read in reads)
+    return bool(given) and all(pick.how is How.KEY and companions(q, pick) for pick in picks)
+
+
+def _meets_the_unknown(q: Questions, use: Use, is_fixed: bool) -> bool:
+    """Whether an operation may already fail on another tensor, whose device nothing shows."""
+    call, others = q.library_call(use.at), list[ast.expr]()
+    if use.how is How.INDEX and is_fixed:
+        others = [each for each in partners(q, use) if any(v.is_argument for v in q.values(each))]
+    elif use.name == "MatMult" or (call and (call.tensors > 1 or call.index)):
+        others = partners(q, use)[:1]
+    elif call and call.last in library.TAKES_A_LIST:
+        others = [each for each in partners(q, use) if not q.library_call(each)]
+    others = [each for each in others if not only(q.values(each), Kind.CONSTANT, *CONTAINERS)]
     return any(not devices.places(q, each) for each in others)
 
 
@@ -111,7 +141,28 @@ def _is_met(q: Questions, use: Use, is_placed: bool = False) -> bool:
         if value.dotted == "torch.nn.CTCLoss":  # It takes its targets and lengths from any device.
             return False
     there = (Place.REPLICA,) if is_placed else ON_REPLICA
-    return any(place in there for node in partners(q, use) for place in devices.places(q, node))
+    others = (node for node in partners(q, use) if not is_passed_a_stray(q, use, node))
+    return any(place in there for node in others for place in devices.places(q, node))
+
+
+def _passed_for(q: Questions, use: Use, node: ast.AST) -> list[ast.expr]:
+    """In a child's `forward`, the parent's arguments that an expression is computed from."""
+    entry = scope_of(node)
+    if not (use.calls and reach.is_entry(q, entry)):
+        return []
+    called = (each for each in callees(q, use.calls[-1]) if each and each.function is entry)
+    bound = [pair for callee in called for pair in callee.bind(use.calls[-1]).items()]
+    taken = {b for source in variables.sources(node) for b in variables.definitions(source)}
+    return [given for parameter, given in bound if parameter in taken]
+
+
+def is_passed_a_stray(q: Questions, use: Use, node: ast.AST) -> bool:
+    """Whether a child computes something only from what its parent has left on another device."""
+    passed = _passed_for(q, use, node)
+    if not passed or any(map(self_class, variables.sources(node))):
+        return False
+    found = {place for each in passed for place in devices.places(q, each) or [Place.UNKNOWN]}
+    return found <= {Place.FIXED, Place.HOST}
 
 
 def partners(q: Questions, use: Use) -> list[ast.expr]:

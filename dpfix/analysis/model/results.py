@@ -132,6 +132,8 @@ def _from_method(q: Questions, signature: Signature, call: ast.Call, receiver: V
         return receiver  # A module or a tensor.
     if receiver.kind is Kind.MODULE:
         return receiver
+    if is_unknown and signature.last == "split" and syntax.string_of(syntax.argument(call, 0)):
+        return Value(Kind.UNKNOWN if q.is_certain else Kind.CONSTANT, call)  # That of a string.
     is_sure = receiver.kind in TENSORS or signature.gives is Kind.CONSTANT
     gives = Kind.TENSOR if signature.gives is Kind.UNKNOWN and not q.is_certain else signature.gives
     return Value(gives if is_sure or (is_unknown and not q.is_certain) else Kind.UNKNOWN, call)

@@ -372,7 +372,7 @@ class Class(_Namespace):
         last = [
             s._end if isinstance(s, Class) else self.file.extent(s.node).end for s in named[-1:]
         ]
-        return max(last, default=0)
+        return max([*last, self.file.line_start(syntax.end(self.node)[0] + 1)])
 
     def scopes_with(self, word: str) -> list[Scope]:
         return self._search(word, "", 0, self._end) if self.module.is_lazy else list(self.walk())

@@ -134,13 +134,16 @@ def conditions(node: ast.AST, arm: str = "") -> list[ast.expr]:
     return [outer.test for outer in choices if isinstance(outer, ast.If | ast.IfExp)]
 
 
-def swallowed(node: ast.AST) -> set[str]:
-    """The errors of a node that the code around it goes on after. A bare `except` names all."""
+def caught(node: ast.AST, *, may_raise: bool = False) -> set[str]:
+    """The errors of a node that the code around it goes on after. A bare `except` names all.
+
+    `may_raise` also counts a handler that ends in an error of its own.
+    """
     kinds: list[ast.expr] = []
     for inner in outward(node):
         outer = parent(inner) if field_of(inner) == "body" else None
         for handler in getattr(outer, "handlers", []):
-            if not isinstance(handler.body[-1], ast.Raise):
+            if may_raise or not isinstance(handler.body[-1], ast.Raise):
                 kinds += elements(handler.type or ast.Name("Exception"))
         for item in getattr(outer, "items", []):
             kinds += (

@@ -156,7 +156,7 @@ def _in_old_torch(facts: Facts, use: Use, value: Value) -> Use:
     if use.how is How.MUTATE:
         require(not facts.runs(at), f"{where(at)} changes it while the model runs")
         is_statement = not isinstance(at, ast.Call) or isinstance(syntax.parent(at), ast.Expr)
-        is_front = name != "insert" or ast.unparse(syntax.argument(at, 0) or at) == "0"
+        is_front = name != "insert" or syntax.constant_of(syntax.argument(at, 0)) == 0
         is_plain = is_statement and is_front and value.kind is not Kind.TUPLE
         return use if is_plain else use._replace(name="")
     if name in _LACKING.split() and use.how in (How.ITERATE, How.INDEX, How.CONTAINS):

@@ -12,6 +12,7 @@ from dpfix.analysis.model.anchors import WEIGHTS, is_variable
 from dpfix.analysis.model.facts import Facts
 from dpfix.analysis.model.inputs import needs_dimensions
 from dpfix.analysis.model.library import Lands, Made, Rank
+from dpfix.analysis.model.meetings import is_passed_a_stray
 from dpfix.analysis.model.vocabulary import (
     CONTAINERS,
     Attribute,
@@ -272,6 +273,7 @@ def _partner(facts: Facts, journey: Journey, use: Use, node: ast.expr) -> Partne
     """What has the device to move to."""
     sure = facts.certain
     partners = [p for p in facts.partners(use) if p is not node and facts.is_on_replica(p)]
+    partners = [each for each in partners if not is_passed_a_stray(facts, use, each)]
     if isinstance(use.at, ast.Subscript) and use.at.value is node and not journey.is_on_host:
         # An index may be on the host on purpose, while what it picks from is not.
         partners = [each for each in partners if sure.device_of(each) == WEIGHTS]

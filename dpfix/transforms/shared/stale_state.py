@@ -3,7 +3,9 @@
 import ast
 from collections.abc import Iterator
 
+from dpfix.analysis.model import library
 from dpfix.analysis.model.facts import Facts
+from dpfix.analysis.model.members import attribute_values
 from dpfix.analysis.model.vocabulary import Attribute, How, Search, Use, classes_of
 from dpfix.analysis.project import syntax, variables
 from dpfix.analysis.project.scopes import Class, Function, own_name, scope_of
@@ -20,7 +22,9 @@ def writes_behind(
     uses = (use for member in members for use in facts.follow(member, carry=_goes_deeper))
     deeper = {use.name for use in uses if use.how in (How.ATTRIBUTE, How.METHOD)}
     asked = [Attribute(cls, member.attr) for member in members[:1] for cls in classes]
-    asked += [Attribute(cls, name) for name in sorted(deeper) for cls in parts]
+    held = [value.dotted for each in asked for value in attribute_values(facts, each)]
+    is_leaf = held and all(n in library.LAYERS and not library.is_container(n) for n in held)
+    asked += [] if is_leaf else [Attribute(cls, name) for name in sorted(deeper) for cls in parts]
     for attribute in asked:
         yield from _on_replicas(facts, attribute)
     methods = filter(None, (facts.classes.method(*attribute) for attribute in asked))
@@ -32,7 +36,7 @@ def _goes_deeper(use: Use) -> bool:
 
 
 def _read_by(facts: Facts, functions: list[Function], parts: list[Class]) -> Iterator[ast.AST]:
-    """Methods are as stale as what they read before one of them has set it."""
+    """Methods are as stale as what they read before they have had it set."""
     for function in functions:
         for read in syntax.walk_body(function.node):
             if not (isinstance(read, ast.Attribute) and syntax.is_load(read)):
@@ -43,8 +47,17 @@ def _read_by(facts: Facts, functions: list[Function], parts: list[Class]) -> Ite
             for write in (
                 w for cls in owners for w in _on_replicas(facts, Attribute(cls, read.attr))
             ):
-                if scope_of(write) is function or scope_of(write) not in functions:
+                if not _is_made_first(facts, write, read):
                     yield write
+
+
+def _is_made_first(facts: Facts, write: ast.AST, read: ast.AST) -> bool:
+    """Whether the reading method always calls the writing one before, on the original."""
+    calls = (call for call in scope_of(read).index.calls if syntax.end(call) <= syntax.start(read))
+    callees = (
+        each for call in calls if variables.is_inevitable(call) for each in facts.callees(call)
+    )
+    return scope_of(write) in originals.reached(facts, (each.function for each in callees if each))
 
 
 def _on_replicas(facts: Facts, attribute: Attribute) -> Iterator[ast.AST]:

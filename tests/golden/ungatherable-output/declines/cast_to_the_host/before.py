@@ -1,0 +1,20 @@
+"""It is a result, which callers may need on the host."""
+
+import torch
+from torch import nn
+
+DEVICE = "cuda:0" if torch.cuda.is_available() else "cpu"
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.fc = nn.Linear(4, 4)
+
+    def forward(self, x):
+        return self.fc(x), torch.sigmoid(x).type(torch.FloatTensor)
+
+
+def use():
+    model = nn.DataParallel(Net().to(DEVICE))
+    return model(torch.ones(4, 4))

@@ -24,6 +24,7 @@ _GROWING = {
     "branches that rebind a tensor": generated.many_branches,
 }
 _SIZE = 30
+_EVERY_NTH = 20
 
 
 def measure(cache: Path, runs: int) -> bool:
@@ -61,6 +62,14 @@ def _transformers(zoo: Path, tools: peers.Peers, runs: int) -> Iterator[Row]:
             "under 1 s, the same findings",
             is_same and seconds < 1,
         )
+    sample = sorted(zoo.glob("transformers/models/*/modeling_*.py"))[::_EVERY_NTH]
+    times = _medians([dpfix(zoo, *DIFF, path) for path in sample], 1)
+    yield Row(
+        f"`apply --diff`, each of {len(sample)} of its modelling files alone",
+        f"median {median(times):.2f} s, at most {max(times):.2f} s (one run)",
+        "under 1 s",
+        max(times) < 1,
+    )
 
 
 def _mmdet(zoo: Path, tools: peers.Peers, runs: int) -> Row:

@@ -23,6 +23,8 @@ Result = TypeVar("Result")
 
 GROWTH_MB = 1000
 """What any worker may grow by. With less, each would spend its time on the same searches."""
+_LARGEST_SHARE_MB = 3000
+"""A million lines fit in this. More would only keep projects that are done with."""
 _GROUP_LIMIT = Path("/sys/fs/cgroup/memory.max")
 _LONGEST_CHUNK = 64
 
@@ -41,6 +43,7 @@ def run(
     """
     budget = memory_mb() / 2
     jobs = jobs or max(1, int(min(cores(), budget / GROWTH_MB)))
+    share_mb = min(budget / jobs, _LARGEST_SHARE_MB)
     method = multiprocessing.get_start_method(allow_none=True)
     context = multiprocessing.get_context(method or ("fork" if sys.platform == "linux" else None))
     if context.get_start_method() == "fork":
@@ -51,7 +54,7 @@ def run(
     try:
         while chunks or len(idle) < len(workers):
             while chunks and (idle or len(workers) < jobs):
-                worker = idle.pop() if idle else _Worker(context, task, items, budget / jobs)
+                worker = idle.pop() if idle else _Worker(context, task, items, share_mb)
                 workers[worker.connection] = worker
                 worker.give(chunks.popleft())
             for connection in wait(list(workers)):

@@ -28,12 +28,10 @@ def method_uses(
     q: Questions, cls: Class, name: str, *, is_direct: bool = False
 ) -> Iterator[ast.Attribute]:
     """Each `model.name` where the model may be of a class or, if not direct, have one in it."""
-    for module in dict.fromkeys([cls.module, *q.project.texts.having(name)]):
-        for node in module.attributes(name):
-            if may_hold(q, node.value, cls) and (
-                not is_direct or instances.may_be(q, node.value, cls)
-            ):
-                yield node
+    modules = dict.fromkeys([cls.module, *q.project.texts.having(name)])
+    for node in (each for module in modules for each in module.attributes(name)):
+        if may_hold(q, node.value, cls) and (not is_direct or instances.may_be(q, node.value, cls)):
+            yield node
 
 
 def may_hold(q: Questions, node: ast.expr, cls: Class) -> bool:

@@ -108,21 +108,26 @@ def is_of_any_class(q: Questions, value: Value) -> bool:
     return value.kind in (Kind.UNKNOWN, Kind.MODULE) and is_generic
 
 
-def candidates(q: Questions, node: ast.AST) -> list[Value]:
+def candidates(q: Questions, node: ast.AST) -> tuple[Value, ...]:
     """What an expression may give, to tell whose attribute one is.
 
     This decides which code a certain question reads, so it cannot be one itself. It takes the
     guess, and adds "unknown" wherever that may have left something out.
     """
+    return _candidates(q.guess, node)
+
+
+@query("owners")
+def _candidates(q: Questions, node: ast.AST) -> list[Value]:
     found: list[Value] = []
     if layer := _tested_layer(q, node):
         return [Value(Kind.MODULE, node, layer)]
-    for value in q.guess.values(node):
+    for value in q.values(node):
         function = function_of(value.node) if value.is_argument else None
         has_known_callers = function and (not function.is_method or function.name == "__init__")
         is_traced = has_known_callers and value.kind is Kind.UNKNOWN
-        found += q.guess.given(value) if is_traced else [value]
-    if not found or is_replaced(q, node) or any(_is_doubtful(q.guess, value) for value in found):
+        found += q.given(value) if is_traced else [value]
+    if not found or is_replaced(q, node) or any(_is_doubtful(q, value) for value in found):
         found.append(Value(Kind.UNKNOWN, node))
     return found
 

@@ -224,6 +224,7 @@ class Module(_Namespace):
     def __init__(self, file: File, *, is_lazy: bool) -> None:
         self.file, self.module, self.is_lazy = file, self, is_lazy
         self._scopes_with: dict[tuple[str, str], list[Scope]] = {}
+        self._attributes: dict[str, list[ast.Attribute]] = {}
         self._is_broken = False
 
     @cached_property
@@ -264,6 +265,11 @@ class Module(_Namespace):
         if (word, also) not in self._scopes_with:
             self._scopes_with[word, also] = self._search(word, also, 0, len(self.file.text))
         return self._scopes_with[word, also]
+
+    def attributes(self, name: str) -> list[ast.Attribute]:
+        if name not in self._attributes:
+            self._attributes[name] = super().attributes(name)
+        return self._attributes[name]
 
     def unseen(self, why: str = "") -> syntax.Unseen:
         why = why or f"{os.path.basename(self.file.path)} mentions it, but cannot be read"

@@ -55,7 +55,7 @@ from dpfix.transforms.shared import moving
 
 _MAKERS = {each.last for each in library.SIGNATURES.values() if each.lands is Lands.HOST}
 _MAKERS = _MAKERS - {"cpu"} | {"as_tensor", "type"}
-_LAYERS = {name.rpartition(".")[2] for name in library.LAYERS if not library.is_container(name)}
+_LAYERS = {name.rpartition(".")[2] for name in library.LAYERS if library.is_leaf_layer(name)}
 
 
 class OnHost(NamedTuple):

@@ -72,7 +72,7 @@ def library_method(owner: Value, name: str) -> str | None:
 
 
 def _may_be_container(module: Value) -> bool:
-    return module.dotted not in library.LAYERS or library.is_container(module.dotted)
+    return not library.is_leaf_layer(module.dotted)
 
 
 @query("values")

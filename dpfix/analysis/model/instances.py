@@ -141,7 +141,7 @@ def _tested_layer(q: Questions, node: ast.AST) -> str:
                     variables.definitions(tested) == variables.definitions(node)
                 )
                 layer = q.names.dotted(kind)
-                is_leaf = layer in library.LAYERS and not library.is_container(layer)
+                is_leaf = library.is_leaf_layer(layer)
                 if is_same and is_leaf and not _has_subclasses(q.project, layer):
                     return layer
     return ""

@@ -550,6 +550,10 @@ def is_container(dotted: str) -> bool:
     return dotted in LAYERS and LAYERS[dotted].is_container
 
 
+def is_leaf_layer(dotted: str) -> bool:
+    return dotted in LAYERS and not LAYERS[dotted].is_container
+
+
 def exists(dotted: str) -> bool:
     return dotted in SIGNATURES or dotted == "torch.nn.Module"
 

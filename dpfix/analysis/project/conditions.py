@@ -31,7 +31,7 @@ def contradict(one: ast.AST, other: ast.AST) -> bool:
     """So it is under `if n > 1` and `if n == 1`. The same words are taken for the same value."""
     claims = defaultdict(list)
     for subject, claim in (*_claims(one), *_claims(other)):
-        claims[ast.unparse(subject).removeprefix("self.")].append(claim)
+        claims[syntax.code_of(subject).removeprefix("self.")].append(claim)
     return not all(map(_can_hold, claims.values()))
 
 

@@ -23,7 +23,7 @@ def writes_behind(
     deeper = {use.name for use in uses if use.how in (How.ATTRIBUTE, How.METHOD)}
     asked = [Attribute(cls, member.attr) for member in members[:1] for cls in classes]
     held = [value.dotted for each in asked for value in attribute_values(facts, each)]
-    is_leaf = held and all(n in library.LAYERS and not library.is_container(n) for n in held)
+    is_leaf = held and all(library.is_leaf_layer(n) for n in held)
     asked += [] if is_leaf else [Attribute(cls, name) for name in sorted(deeper) for cls in parts]
     for attribute in asked:
         yield from _on_replicas(facts, attribute)
